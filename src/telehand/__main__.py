@@ -1,0 +1,3 @@
+from telehand.cli import main
+
+main()

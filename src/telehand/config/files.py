@@ -1,0 +1,131 @@
+"""Reads TOML into typed structs, with errors that name the file, the key and what would work."""
+
+import difflib
+import math
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import inspect
+
+from telehand.errors import UserError
+
+T = TypeVar("T")
+Table = dict[str, Any]
+
+
+class BadValue(Exception):
+    """A config value that cannot be used. The caller knows which file it came from."""
+
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(f"{key}: {problem}" if key else problem)
+        self.key = key
+
+
+def read_toml(path: Path) -> Table:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UserError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{path}: not valid TOML: {error}") from None
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    names = list(known)
+    guess = difflib.get_close_matches(word, names, n=1)
+    return (f"Did you mean {guess[0]!r}? " if guess else "") + f"Allowed: {', '.join(names)}."
+
+
+def convert(table: Table, kind: type[T]) -> T:
+    """Builds `kind` from a table, or raises `BadValue`."""
+    _check(table, inspect.type_info(kind), "")
+    try:
+        return msgspec.convert(table, kind)
+    except msgspec.ValidationError as error:
+        problem, _, where = str(error).partition(" - at `$")
+        raise BadValue(re.sub(r"^\.|`$", "", where), problem) from None
+
+
+def _check(value: Any, kind: inspect.Type, key: str) -> None:
+    """Walks the table beside its type. msgspec alone would hide map keys and the allowed values."""
+    prefix = f"{key}." if key else ""
+    match kind:
+        case inspect.Metadata():
+            _check(value, kind.type, key)
+        case inspect.UnionType():
+            options = [option for option in kind.types if not isinstance(option, inspect.NoneType)]
+            if value is not None and len(options) == 1:
+                _check(value, options[0], key)
+        case inspect.StructType() | inspect.DictType() if not isinstance(value, dict):
+            raise BadValue(key, f"is {value!r}, but must be a table.")
+        case inspect.StructType():
+            fields = {field.encode_name: field for field in kind.fields}
+            for name, item in value.items():
+                if name not in fields:
+                    raise BadValue(prefix + name, f"unknown key. {did_you_mean(name, fields)}")
+                _check(item, fields[name].type, prefix + name)
+            for name, field in fields.items():
+                if field.required and name not in value:
+                    raise BadValue(prefix + name, f"is missing. It must be {_describe(field.type)}.")
+        case inspect.DictType():
+            for name, item in value.items():
+                _check(name, kind.key_type, prefix + name)
+                _check(item, kind.value_type, prefix + name)
+        case _ if not _fits(value, kind):
+            raise BadValue(key, f"is {value!r}, but must be {_describe(kind)}.")
+        case inspect.ListType() | inspect.VarTupleType():
+            for index, item in enumerate(value):
+                _check(item, kind.item_type, f"{key}[{index}]")
+        case inspect.TupleType():
+            for index, (item, item_kind) in enumerate(zip(value, kind.item_types, strict=True)):
+                _check(item, item_kind, f"{key}[{index}]")
+
+
+def _fits(value: Any, kind: inspect.Type) -> bool:
+    match kind:
+        case inspect.LiteralType():
+            return value in kind.values
+        case inspect.BoolType():
+            return isinstance(value, bool)
+        case inspect.StrType():
+            return isinstance(value, str)
+        case inspect.IntType() | inspect.FloatType():
+            allowed = (int,) if isinstance(kind, inspect.IntType) else (int, float)
+            return (
+                type(value) in allowed
+                and math.isfinite(value)
+                and (kind.gt is None or value > kind.gt)
+                and (kind.ge is None or value >= kind.ge)
+                and (kind.le is None or value <= kind.le)
+            )
+        case inspect.TupleType():
+            return isinstance(value, list | tuple) and len(value) == len(kind.item_types)
+        case inspect.ListType() | inspect.VarTupleType():
+            return isinstance(value, list | tuple)
+    return True
+
+
+def _describe(kind: inspect.Type) -> str:
+    match kind:
+        case inspect.LiteralType():
+            return "one of " + ", ".join(map(repr, kind.values))
+        case inspect.BoolType():
+            return "true or false"
+        case inspect.StrType():
+            return "text in quotes"
+        case inspect.IntType() | inspect.FloatType():
+            limits = {"above": kind.gt, "at least": kind.ge, "at most": kind.le}
+            bounds = " and ".join(f"{word} {limit}" for word, limit in limits.items() if limit is not None)
+            noun = "a whole number" if isinstance(kind, inspect.IntType) else "a finite number"
+            return f"{noun}, {bounds}" if bounds else noun
+        case inspect.TupleType():
+            return f"a list of {len(kind.item_types)} values"
+        case inspect.ListType() | inspect.VarTupleType():
+            return "a list"
+    return "a table"

@@ -1,0 +1,1 @@
+"""The control program: turns headset input into robot actions."""

@@ -1,0 +1,1 @@
+"""The WebXR node: serves the headset's page and publishes its input."""

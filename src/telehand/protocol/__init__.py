@@ -1,0 +1,1 @@
+"""Typed wire messages and their codecs."""

@@ -1,0 +1,1 @@
+"""The recorder program: turns observations and actions into episodes."""

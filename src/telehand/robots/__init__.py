@@ -1,0 +1,1 @@
+"""Each robot as a folder of data."""

@@ -1,0 +1,1 @@
+"""The simulated robot, and a scripted operator to drive it."""

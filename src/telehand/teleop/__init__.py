@@ -1,0 +1,1 @@
+"""The decisions. Nothing here uses a socket, a thread or a clock: time is an argument."""

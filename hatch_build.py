@@ -20,8 +20,8 @@ class WebBundle(BuildHookInterface):
         if npm is None:
             raise RuntimeError("Building Telehand's pages needs npm. Install Node.js 20 or newer.")
         web = Path(self.root, "web")
-        quiet = os.environ | {"npm_config_update_notifier": "false", "npm_config_loglevel": "error"}
+        quiet = os.environ | {"npm_config_update_notifier": "false", "npm_config_fund": "false"}
         # A checkout keeps the test tools that it has; a wheel needs only the bundler and three.js.
         tools = [] if version == "editable" or (web / "node_modules/iwer").exists() else ["--omit=dev"]
-        subprocess.run([npm, "ci", "--no-audit", "--no-fund", *tools], cwd=web, env=quiet, check=True)
+        subprocess.run([npm, "ci", "--no-audit", "--ignore-scripts", *tools], cwd=web, env=quiet, check=True)
         subprocess.run([npm, "run", "build"], cwd=web, env=quiet, check=True)

@@ -1,14 +1,15 @@
 """The `telehand` command. Each command imports its heavy modules only when it runs."""
 
 import sys
-from importlib import metadata
+from importlib import import_module, metadata
 from typing import Annotated
 
 import typer
 
 from telehand.errors import UserError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+# Each is a module beside this one, whose `register(app)` adds the command.
+COMMANDS = ("demo", "node", "collect", "sim", "hands", "compat")
 
 
 def _print_version(wanted: bool) -> None:
@@ -17,7 +18,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version and exit.")
@@ -27,6 +27,12 @@ def _root(
 
 
 def main(args: list[str] | None = None) -> None:
+    args = sys.argv[1:] if args is None else args
+    app = typer.Typer(
+        callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
+    for name in [name for name in args[:1] if name in COMMANDS] or COMMANDS:
+        import_module(f"telehand.cli.{name}").register(app)
     try:
         app(args, prog_name="telehand")
     except UserError as error:

@@ -1,0 +1,104 @@
+"""The rules that a config must meet beyond its types. Each raises `BadValue`."""
+
+import re
+from collections.abc import Collection, Iterable
+
+import msgspec
+import numpy as np
+
+from telehand.config.files import BadValue, did_you_mean
+from telehand.config.schema import ArmOverride, Client, Config
+from telehand.config.tasks import read_tasks
+
+_CLIENT = "collection.teleop.client"
+_RESERVED_COLUMNS = ("timestamp", "capture_time", "frame_index", "episode_index", "index", "task_index")
+
+
+def check_endpoints(endpoints: dict[str, str]) -> None:
+    used: dict[str, str] = {}
+    for key, endpoint in endpoints.items():
+        found = re.fullmatch(r"tcp://[\w.*\[\]:-]+:(\d{1,5})", endpoint, re.ASCII)
+        if not found or not 0 < int(found[1]) < 65536:
+            raise BadValue(key, f"is {endpoint!r}, but must look like tcp://127.0.0.1:8765.")
+        if endpoint in used:
+            raise BadValue(key, f"is the same as {used[endpoint]}. Give each its own port.")
+        used[endpoint] = key
+
+
+def check_alone(config: Config) -> None:
+    client, storage = config.collection.teleop.client, config.collection.storage
+    check_endpoints(
+        {
+            "transport.sub_endpoint": config.transport.sub_endpoint,
+            "transport.pub_endpoint": config.transport.pub_endpoint,
+            f"{_CLIENT}.endpoint": client.endpoint,
+            f"{_CLIENT}.ack_endpoint": client.ack_endpoint,
+        }
+    )
+    _check_mapping(client, _CLIENT)
+    hands: dict[str, str] = {}
+    for group, arm in client.arms.items():
+        key = f"{_CLIENT}.arms.{group}"
+        _check_mapping(arm, key)
+        if arm.controller in hands:
+            raise BadValue(
+                f"{key}.controller",
+                f"{arm.controller!r} already drives {hands[arm.controller]}. Use left and right once each.",
+            )
+        hands[arm.controller] = group
+    if config.robot.gripper_open == config.robot.gripper_close:
+        raise BadValue("robot.gripper_open", "must differ from robot.gripper_close.")
+    size = (storage.image_height, storage.image_width)
+    if any(size) and not all(side and side % 2 == 0 for side in size):
+        key = "image_height" if storage.image_height else "image_width"
+        raise BadValue(f"collection.storage.{key}", "set both image_height and image_width, to even numbers.")
+    _check_column_names(config)
+    read_tasks(config.collection.tasks)
+
+
+def _check_mapping(section: Client | ArmOverride, key: str) -> None:
+    if section.base_from_xr_rotation:
+        matrix = np.clip(section.base_from_xr_rotation, -2, 2)
+        if not np.allclose(matrix @ matrix.T, np.eye(3), atol=1e-6) or np.linalg.det(matrix) < 0:
+            raise BadValue(
+                f"{key}.base_from_xr_rotation",
+                "must be a rotation: orthonormal rows (give six decimals or more) and determinant +1.",
+            )
+    if (box := section.workspace) and not all(low < high for low, high in zip(box.min, box.max, strict=True)):
+        raise BadValue(f"{key}.workspace", "min must be below max on each axis.")
+
+
+def _check_column_names(config: Config) -> None:
+    schema = config.collection.schema
+    names = {f"columns.{key}": name for key, name in msgspec.structs.asdict(schema.columns).items()}
+    names |= {f"cameras.{key}": name for key, name in schema.cameras.items()}
+    taken = list(_RESERVED_COLUMNS)
+    for key, name in names.items():
+        # A video key is also a folder's name.
+        if not re.fullmatch(r"\w[\w.-]*", name) or name in taken:
+            raise BadValue(
+                f"collection.schema.{key}",
+                f"is {name!r}, but must be a unique name of letters, digits, '.', '_' and '-'.",
+            )
+        taken.append(name)
+
+
+def check_against_robot(config: Config, groups: Collection[str], arms: Collection[str], size: int) -> None:
+    bound = config.collection.teleop.client.arms
+    _check_names(f"{_CLIENT}.arms", bound, arms)
+    if missing := [arm for arm in arms if arm not in bound]:
+        raise BadValue(f"{_CLIENT}.arms", f"lacks {missing[0]}. It must hold exactly: {', '.join(arms)}.")
+    _check_names("robot.base_positions_m", config.robot.base_positions_m, arms)
+    _check_names("collection.schema.arms", config.collection.schema.arms, groups)
+    _check_names("transport.disabled_groups", config.transport.disabled_groups, groups)
+    _check_names(
+        "transport.disabled_cameras", config.transport.disabled_cameras, config.collection.schema.cameras
+    )
+    if (home := config.robot.initial_qpos) is not None and len(home) != size:
+        raise BadValue("robot.initial_qpos", f"has {len(home)} values, but {config.robot.type} needs {size}.")
+
+
+def _check_names(key: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise BadValue(f"{key}.{name}", f"unknown name. {did_you_mean(name, known)}")

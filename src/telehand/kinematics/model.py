@@ -1,0 +1,87 @@
+"""Forward kinematics and self-collision distances of a robot."""
+
+from collections.abc import Mapping, Sequence
+from operator import itemgetter
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from telehand.geometry import Pose, Vec3, compose, inverse
+from telehand.robots.description import Group, Robot
+
+# Pairs further apart than this are not looked at. It exceeds what a link covers in one limited step.
+WATCH_DISTANCE_M = 0.06
+_SHELL_GROUP = 0
+
+
+def load_spec(robot: Robot, base_positions_m: Mapping[str, Vec3]) -> Any:
+    spec = mujoco.MjSpec.from_file(str(robot.model_path))
+    for arm in robot.arms:
+        if arm.name in base_positions_m:
+            spec.body(arm.base_body).pos = base_positions_m[arm.name]
+    return spec
+
+
+class Kinematics:
+    """Holds one MuJoCo state, so each thread needs its own."""
+
+    def __init__(self, robot: Robot, base_positions_m: Mapping[str, Vec3]) -> None:
+        self.robot = robot
+        spec = load_spec(robot, base_positions_m)
+        for geom in list(spec.geoms):
+            if geom.group != _SHELL_GROUP:
+                spec.delete(geom)
+        self.model = spec.compile()
+        self.model.geom_margin[:] = WATCH_DISTANCE_M / 2  # a pair's margins add up
+        self.data = mujoco.MjData(self.model)
+
+        # By slot of the robot's joint vector. Grippers are not part of the model's chain.
+        self.joints = {
+            slot: self.model.joint(name)
+            for group in robot.groups
+            for slot, name in enumerate(group.joints, robot.joint_slots[group.name].start)
+        }
+        self.ranges_rad = {slot: tuple(joint.range.tolist()) for slot, joint in self.joints.items()}
+        self.eef_ids = {arm.name: self.model.body(arm.eef_body).id for arm in robot.arms}
+        self.reference_ids = {arm.name: self.model.body(arm.reference_body).id for arm in robot.arms}
+
+        self._pick_joints = itemgetter(*self.joints)
+        self._addresses = np.array([joint.qposadr[0] for joint in self.joints.values()])
+        self._qpos, self._xpos, self._xquat = self.data.qpos, self.data.xpos, self.data.xquat
+        self._placed: tuple[float, ...] = ()
+        self._collided = False
+
+    def place(self, qpos: Sequence[float]) -> None:
+        joints = self._pick_joints(qpos)
+        if joints != self._placed:
+            self._qpos[self._addresses] = joints
+            mujoco.mj_kinematics(self.model, self.data)
+            self._placed, self._collided = joints, False
+
+    def world_from_body(self, body_id: int) -> Pose:
+        return Pose(tuple(self._xpos[body_id].tolist()), tuple(self._xquat[body_id].tolist()))
+
+    def eef(self, qpos: Sequence[float], arm: Group) -> Pose:
+        """The arm's end effector in its reference frame."""
+        self.place(qpos)
+        reference_from_world = inverse(self.world_from_body(self.reference_ids[arm.name]))
+        return compose(reference_from_world, self.world_from_body(self.eef_ids[arm.name]))
+
+    def near_pairs(self) -> int:
+        """Lists the pairs within watching distance in `data.contact`, and returns how many there are."""
+        if not self._collided:
+            mujoco.mj_collision(self.model, self.data)
+            self._collided = True
+        return int(self.data.ncon)
+
+    def pairs_within(self, qpos: Sequence[float], distance_m: float) -> dict[tuple[str, str], float]:
+        """The gap between each two links that are closer than `distance_m`; negative where they overlap."""
+        self.place(qpos)
+        gaps_m: dict[tuple[str, str], float] = {}
+        if self.near_pairs() and self.data.contact.dist.min() < distance_m:
+            for contact in self.data.contact:
+                first, second = (self.model.body(self.model.geom_bodyid[geom]).name for geom in contact.geom)
+                if contact.dist < gaps_m.get((first, second), distance_m):
+                    gaps_m[first, second] = contact.dist
+        return gaps_m

@@ -1,0 +1,142 @@
+"""EVA-Client's robot transport: one msgpack map per message, with arrays in the openpi-client convention."""
+
+import math
+import struct
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from telehand.errors import BadMessage
+from telehand.protocol.parsing import Buffer, finite_numbers, parse
+
+MAX_OBSERVATION_BYTES = 64 * 1024 * 1024  # ten raw 1080p pictures
+MAX_ACTION_BYTES = 64 * 1024
+
+Qpos = tuple[float, ...]  # every group's values in order, each arm's gripper last
+Image = NDArray[np.uint8]
+# Never add a target: several robot nodes hand unknown ones straight to the hardware.
+Target = Literal["real", "collect_start", "collect_stop"]
+
+
+class Feedback(NamedTuple):
+    robot_time_s: float
+    qpos: Qpos
+
+
+class Action(NamedTuple):
+    target: str
+    qpos: Qpos
+
+
+class _State(msgspec.Struct):
+    """Control's view of an observation. The decoder steps over the pictures without copying them."""
+
+    t: float
+    state: dict[str, Any]
+
+
+class _Pictures(msgspec.Struct):
+    t: float
+    images: dict[str, Any] = {}
+    image_t: dict[str, float] = {}  # ours: when each picture was taken, on the clock of `t`
+
+
+class _Action(msgspec.Struct):
+    action: Any
+    target: str = "real"
+
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode_state = msgspec.msgpack.Decoder(_State).decode
+_decode_pictures = msgspec.msgpack.Decoder(_Pictures).decode
+_decode_action = msgspec.msgpack.Decoder(_Action).decode
+
+
+def _pack(data: Buffer, dtype: str, shape: Sequence[int]) -> dict[bytes, Any]:
+    return {b"__ndarray__": True, b"data": data, b"dtype": dtype, b"shape": shape}
+
+
+def _pack_floats(values: Sequence[float]) -> dict[bytes, Any]:
+    return _pack(struct.pack(f"<{len(values)}f", *values), "<f4", [len(values)])
+
+
+def _unpack(packed: Any, name: str) -> NDArray[Any]:
+    try:
+        dtype = np.dtype(str(packed[b"dtype"]))
+        if dtype.kind in "fiu":
+            return np.frombuffer(packed[b"data"], dtype).reshape(packed[b"shape"])
+    except (TypeError, KeyError, ValueError, OverflowError, SyntaxError):
+        pass
+    raise BadMessage(f"{name} is not a well-formed array of numbers")
+
+
+def _unpack_floats(packed: Any, count: int, name: str) -> list[float]:
+    if not isinstance(packed, list):
+        array = _unpack(packed, name)
+        if array.shape != (count,):
+            raise BadMessage(f"{name} has shape {list(array.shape)[:4]}, but this robot needs [{count}]")
+        packed = array.tolist()
+    values = finite_numbers(packed, count, name)
+    if max(map(abs, values)) > 1e6:  # no joint reads this, and it could not be sent back as float32
+        raise BadMessage(f"{name} holds a value that no joint can have")
+    return values
+
+
+def encode_action(time_s: float, qpos: Sequence[float], target: Target = "real") -> bytes:
+    message = {"t": time_s, "action": _pack_floats(qpos), "target": target}
+    if target == "collect_start":
+        message["mode"] = "client"  # without it an X5 node starts following its leader arms
+    return _encode(message)
+
+
+def decode_action(data: Buffer, size: int) -> Action:
+    message = parse(_decode_action, data, MAX_ACTION_BYTES)
+    return Action(message.target, tuple(_unpack_floats(message.action, size, "action")))
+
+
+def encode_observation(
+    time_s: float, state: Mapping[str, Sequence[float]], images: Mapping[str, Image], **extra: Any
+) -> bytes:
+    pictures = {
+        name: _pack(np.ascontiguousarray(i).data.cast("B"), "|u1", i.shape) for name, i in images.items()
+    }
+    groups = {name: _pack_floats(values) for name, values in state.items()}
+    return _encode(
+        {"t": time_s, "images": pictures, "state": groups, "hil_supported": False, "hil_active": False}
+        | extra
+    )
+
+
+def decode_feedback(data: Buffer, sizes: Mapping[str, int], stand_ins: Mapping[str, Qpos]) -> Feedback:
+    """`sizes` gives the groups in order. A group in `stand_ins` takes that value, whatever was sent."""
+    message = parse(_decode_state, data, MAX_OBSERVATION_BYTES)
+    if not math.isfinite(message.t):
+        raise BadMessage("t must be finite")
+    qpos: list[float] = []
+    for group, size in sizes.items():
+        if group in stand_ins:
+            qpos += stand_ins[group]
+        elif group in message.state:
+            qpos += _unpack_floats(message.state[group], size, f"state.{group}")
+        else:
+            raise BadMessage(f"state has no group {group!r}; check robot.type")
+    return Feedback(message.t, tuple(qpos))
+
+
+def decode_pictures(data: Buffer, cameras: Sequence[str]) -> dict[str, tuple[float, Image]]:
+    """Capture time and picture for each of `cameras` that this observation carries."""
+    message = parse(_decode_pictures, data, MAX_OBSERVATION_BYTES)
+    pictures = {}
+    for camera in cameras:
+        if camera in message.images:
+            image = _unpack(message.images[camera], f"images.{camera}")
+            if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or min(image.shape[:2]) < 2:
+                raise BadMessage(f"images.{camera} is {image.dtype} {list(image.shape)}, not uint8 [H, W, 3]")
+            time_s = message.image_t.get(camera, message.t)
+            if not -math.inf < time_s <= message.t:
+                raise BadMessage(f"image_t.{camera} must be finite and not after t")
+            pictures[camera] = (time_s, image)
+    return pictures

@@ -1,0 +1,82 @@
+"""What a robot's `robot.toml` says, and where its values sit in the flat joint vector."""
+
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from telehand.config.files import convert, read_toml
+from telehand.geometry import Quat, Vec3
+
+FOLDER = Path(__file__).parent
+
+
+class Group(msgspec.Struct, frozen=True):
+    name: str
+    joints: tuple[str, ...]
+    # The rest is for arms only. An arm has one gripper value, which follows its joints.
+    eef_body: str = ""
+    reference_body: str = "world"
+    base_body: str = ""
+    finger_joints: tuple[str, ...] = ()
+
+    @property
+    def size(self) -> int:
+        return len(self.joints) + bool(self.eef_body)
+
+
+class Scene(msgspec.Struct, frozen=True):
+    """Where the simulator puts things, in the model's world frame."""
+
+    table_centre_m: Vec3  # of its top
+    table_size_m: tuple[float, float]
+    floor_z_m: float
+    cube_xy_m: tuple[float, float]
+    grasp_quat_wxyz: Quat  # the right arm's EEF, holding the cube
+    grasp_point_m: Vec3  # between the fingertips, in the EEF frame
+
+
+class Robot(msgspec.Struct, frozen=True, dict=True):
+    name: str
+    groups: tuple[Group, ...]
+    initial_qpos: tuple[float, ...]
+    gripper_open: float
+    gripper_close: float
+    cameras: tuple[str, ...]
+    scene: Scene
+
+    @property
+    def model_path(self) -> Path:
+        return FOLDER / self.name / "model.xml"
+
+    @cached_property
+    def arms(self) -> tuple[Group, ...]:
+        return tuple(group for group in self.groups if group.eef_body)
+
+    @cached_property
+    def sizes(self) -> dict[str, int]:
+        return {group.name: group.size for group in self.groups}
+
+    @cached_property
+    def joint_slots(self) -> dict[str, slice]:
+        """Each group's place in the joint vector, without its gripper."""
+        slots, start = {}, 0
+        for group in self.groups:
+            slots[group.name] = slice(start, start + len(group.joints))
+            start += group.size
+        return slots
+
+    @cached_property
+    def gripper_slots(self) -> dict[str, int]:
+        return {arm.name: self.joint_slots[arm.name].stop for arm in self.arms}
+
+    def split(self, qpos: tuple[float, ...]) -> dict[str, tuple[float, ...]]:
+        return {name: qpos[at.start : at.start + self.sizes[name]] for name, at in self.joint_slots.items()}
+
+
+def robot_names() -> list[str]:
+    return sorted(path.parent.name for path in FOLDER.glob("*/robot.toml"))
+
+
+def read_robot(name: str) -> Robot:
+    return convert(read_toml(FOLDER / name / "robot.toml") | {"name": name}, Robot)

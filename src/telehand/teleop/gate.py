@@ -1,0 +1,123 @@
+"""The last check. Every command, whatever made it, reaches the robot through `Gate.admit` or not at all.
+
+It knows nothing of how a command was computed, and holds it to these rules:
+- There is permission, and the feedback is fresh and near the last command.
+- A group that may not move stays where it was last sent.
+- Joints and grippers stay in range.
+- No joint goes faster than `max_qpos_step` per nominal tick, nor further than that at once. A group's step
+  is scaled as a whole, so its path does not bend.
+- No step brings the robot into contact with itself.
+"""
+
+import math
+from collections.abc import Sequence
+
+from telehand.config.schema import Config
+from telehand.kinematics.model import Kinematics
+from telehand.protocol.robot import Qpos
+from telehand.teleop.feedback import RobotFeedback
+from telehand.teleop.permission import Mode, Permission
+from telehand.teleop.results import Hold, idle, rejected, spoken
+
+MIN_GAP_M = 0.005
+# A robot that was out of sight has had time to reach its last command. If it is elsewhere, it was moved.
+_AFTER_GAP_RAD = 0.15
+_GRIPPER_STILL = 0.05  # of its travel
+
+DISARMED = idle("disarmed", "ARM is off.")
+
+
+class Gate:
+    def __init__(
+        self, config: Config, kinematics: Kinematics, permission: Permission, feedback: RobotFeedback
+    ) -> None:
+        self._kinematics, self._permission, self._feedback = kinematics, permission, feedback
+        self._safety = config.collection.teleop.safety
+        self._rate_hz = config.inference_cfg.publish_rate
+        self._gripper_range = sorted((config.robot.gripper_open, config.robot.gripper_close))
+        robot, disabled = kinematics.robot, config.transport.disabled_groups
+        self._groups = {
+            name: range(span.start, span.stop)
+            for name, span in robot.joint_slots.items()
+            if name not in disabled
+        }
+        self._grippers = [slot for arm, slot in robot.gripper_slots.items() if arm not in disabled]
+        self.sent: Qpos = ()
+        self.published = 0
+        self._sent_s = -math.inf
+        self._gaps = 0
+        self._measured_when_sent: Qpos = ()
+
+    def start_from_feedback(self, now_s: float) -> None:
+        start = list(self._feedback.qpos)
+        travel = self._gripper_range[1] - self._gripper_range[0]
+        for slot in self._grippers if self._measured_when_sent else ():
+            # A gripper that holds something reads wider than its command. Sending it that would let go.
+            if abs(start[slot] - self._measured_when_sent[slot]) <= _GRIPPER_STILL * travel:
+                start[slot] = self.sent[slot]
+        self.sent, self._sent_s, self._gaps = tuple(start), now_s, self._feedback.gaps
+
+    def problem(self, now_s: float) -> Hold | None:
+        """Why no command at all would be admitted now."""
+        if self._permission.mode is Mode.OFF:
+            return DISARMED
+        if hold := self._feedback.problem(now_s):
+            return hold
+        limit_rad = self._safety.max_following_error_rad
+        if self._gaps != self._feedback.gaps:
+            limit_rad = min(limit_rad, _AFTER_GAP_RAD)
+        measured, sent = self._feedback.qpos, self.sent
+        for group, slots in self._groups.items():
+            error_rad = max([abs(measured[slot] - sent[slot]) for slot in slots])
+            if error_rad > limit_rad:
+                return rejected(
+                    "not_following", f"The {spoken(group)} is {error_rad:.2f} rad from its command."
+                )
+        return None
+
+    def admit(self, wanted: Sequence[float], now_s: float) -> Qpos | Hold:
+        """Returns the command to publish, which the caller must then do."""
+        if hold := self.problem(now_s):
+            return hold
+        if len(wanted) != len(self.sent) or not all(map(math.isfinite, wanted)):
+            return rejected("bad_command", f"A command must be {len(self.sent)} finite numbers.")
+        ticks = min(max(now_s - self._sent_s, 0.0) * self._rate_hz, 1.0)
+        command = list(self.sent)
+        for group, slots in self._groups.items():
+            if self._permission.may_move(group):
+                command[slots.start : slots.stop] = self._limited(wanted, slots, ticks)
+        low, high = self._gripper_range
+        for slot in self._grippers:
+            command[slot] = min(max(wanted[slot], low), high)
+        if self._safety.avoid_self_collision and (hold := self._collision(command)):
+            return hold
+        self.sent, self._sent_s = tuple(command), now_s
+        self._gaps, self._measured_when_sent = self._feedback.gaps, self._feedback.qpos
+        self.published += 1
+        return self.sent
+
+    def _limited(self, wanted: Sequence[float], slots: range, ticks: float) -> list[float]:
+        goal = []
+        for slot in slots:
+            low, high = self._kinematics.ranges_rad[slot]
+            value = wanted[slot]
+            # A joint that starts outside its range may stay there or come in, but not go further out.
+            inside = low <= value <= high
+            goal.append(
+                value if inside else min(max(value, min(low, self.sent[slot])), max(high, self.sent[slot]))
+            )
+        start = self.sent[slots.start : slots.stop]
+        largest_rad = max([abs(b - a) for a, b in zip(start, goal, strict=True)])
+        allowed_rad = self._safety.max_qpos_step * ticks
+        if largest_rad <= allowed_rad:
+            return goal
+        return [a + (b - a) * allowed_rad / largest_rad for a, b in zip(start, goal, strict=True)]
+
+    def _collision(self, command: Sequence[float]) -> Hold | None:
+        """Pair by pair, so that a robot found in contact can back out, but not into another contact."""
+        if touching := self._kinematics.pairs_within(command, MIN_GAP_M):
+            before = self._kinematics.pairs_within(self.sent, MIN_GAP_M)
+            for pair, gap_m in touching.items():
+                if gap_m < before.get(pair, MIN_GAP_M):
+                    return rejected("self_collision", f"{pair[0]} would touch {pair[1]}.")
+        return None

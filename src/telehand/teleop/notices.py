@@ -1,0 +1,32 @@
+"""What control tells the operator's hands, and the node's grip latches."""
+
+import math
+
+from telehand.protocol.browser import HANDS, Hand
+from telehand.protocol.vr import EventAck, Haptic
+from telehand.teleop.source import VrSource
+
+_REPEAT_S = 0.2
+
+
+class Notices:
+    def __init__(self, source: VrSource) -> None:
+        self._source = source
+        self.outbox: list[Haptic | EventAck] = []
+        self._cleared_s: dict[Hand, float] = {}
+
+    def warn(self, text: str) -> None:
+        self.outbox += [Haptic(self._source.session_id, hand, 1.0, 240, text) for hand in HANDS]
+
+    def clear_grip(self, hand: Hand, text: str, now_s: float) -> None:
+        """Asks for a latch to be turned off. While it stays on, the request is repeated without a buzz."""
+        waited_s = now_s - self._cleared_s.get(hand, -math.inf)
+        if waited_s >= _REPEAT_S:
+            first = hand not in self._cleared_s
+            self._cleared_s[hand] = now_s
+            strength, duration_ms = (1.0, 240) if first else (0.0, 1)
+            session_id = self._source.session_id
+            self.outbox.append(Haptic(session_id, hand, strength, duration_ms, text if first else "", True))
+
+    def grip_cleared(self, hand: Hand) -> None:
+        self._cleared_s.pop(hand, None)

@@ -1,0 +1,74 @@
+"""The one owner of permission to move: ARM, each arm's authorization, the neutral wait, and homing.
+
+An arm is authorized only by a fresh press: its latch must be seen off, with ARM on and the neutral wait
+over, and then on. A latch left on from before is ignored, whatever the node believes.
+"""
+
+from collections.abc import Mapping
+from enum import Enum
+
+from telehand.config.schema import ArmSettings
+from telehand.protocol.vr import Frame
+
+_NEUTRAL_TRIGGER = 0.05
+
+
+class Mode(Enum):
+    OFF = "off"
+    ARMED = "armed"
+    HOMING = "homing"
+
+
+class Permission:
+    def __init__(self, arms: Mapping[str, ArmSettings]) -> None:
+        self._arms = arms
+        self.mode = Mode.OFF
+        self.awaiting_neutral = True
+        self.authorized: set[str] = set()
+        self.generation = 0  # moves on whenever permission is taken away
+        self._seen_off: set[str] = set()
+
+    def set_mode(self, mode: Mode) -> None:
+        """Leaves the neutral wait as it is: ARM is no way around it."""
+        self.mode = mode
+        self.revoke(*self._arms)
+
+    def require_neutral(self) -> None:
+        self.awaiting_neutral = True
+        self.revoke(*self._arms)
+
+    def revoke(self, *arms: str) -> None:
+        self.authorized.difference_update(arms)
+        self._seen_off.difference_update(arms)
+        self.generation += 1
+
+    def observe(self, frame: Frame, fresh: bool) -> list[str]:
+        """Returns the arms whose latch is on but ignored. A late frame can take permission, never give it."""
+        if self.awaiting_neutral and fresh and self._is_neutral(frame):
+            self.awaiting_neutral = False
+        may_grant = fresh and self.mode is Mode.ARMED and not self.awaiting_neutral
+        ignored = []
+        for arm, settings in self._arms.items():
+            if not getattr(frame.controllers, settings.controller).grip_engaged:
+                if arm in self.authorized:
+                    self.revoke(arm)
+                if may_grant:
+                    self._seen_off.add(arm)
+            elif arm not in self.authorized:
+                if may_grant and arm in self._seen_off:
+                    self.authorized.add(arm)
+                else:
+                    ignored.append(arm)
+                self._seen_off.discard(arm)
+        return ignored
+
+    def may_move(self, group: str) -> bool:
+        return self.mode is Mode.HOMING or group in self.authorized
+
+    def _is_neutral(self, frame: Frame) -> bool:
+        for settings in self._arms.values():
+            hand = getattr(frame.controllers, settings.controller)
+            rest = min(settings.gripper.threshold, _NEUTRAL_TRIGGER)
+            if not hand.valid or hand.grip_engaged or hand.trigger > rest:
+                return False
+        return not frame.input_feedback.pressed

@@ -1,0 +1,67 @@
+"""ZMQ sockets that never block, and whose failures name the address."""
+
+import errno
+from collections.abc import Iterator
+
+import zmq
+
+from telehand.errors import UserError
+
+Socket = zmq.Socket[bytes]
+# Plain integers: the enum's operators cost more than the calls they steer.
+_EVENTS, _POLLIN, _DONTWAIT, _SNDMORE = map(int, (zmq.EVENTS, zmq.POLLIN, zmq.DONTWAIT, zmq.SNDMORE))
+
+
+def open_socket(
+    context: zmq.Context[Socket],
+    kind: zmq.SocketType,
+    *,
+    bind: str = "",
+    connect: str = "",
+    queue: int = 64,
+    linger_ms: int = 0,
+    only_while_connected: bool = False,
+) -> Socket:
+    socket = context.socket(kind)
+    socket.linger, socket.sndhwm, socket.rcvhwm = linger_ms, queue, queue
+    socket.immediate = only_while_connected
+    # Without these, a peer that loses power is never noticed, and never reconnected to.
+    socket.tcp_keepalive, socket.tcp_keepalive_idle, socket.tcp_keepalive_intvl = 1, 2, 1
+    socket.tcp_keepalive_cnt = 3
+    if kind == zmq.SUB:
+        socket.subscribe(b"")
+    if bind and kind != zmq.PAIR:
+        socket.maxmsgsize = 16 * 1024 * 1024  # far above the codecs' limits, which give a reason
+    try:
+        socket.bind(bind) if bind else socket.connect(connect)
+    except zmq.ZMQError as error:
+        socket.close()
+        raise UserError(address_problem(bind or connect, error.errno, error.strerror)) from None
+    return socket
+
+
+def address_problem(address: str, code: int | None, reason: str | None) -> str:
+    if code == errno.EADDRINUSE:
+        return f"{address} is already in use. Stop the program that holds it, or choose another port."
+    return f"Cannot use {address}: {reason}. Check the address, and that it belongs to this machine."
+
+
+def readable(socket: Socket) -> bool:
+    return bool(int(socket.get(_EVENTS)) & _POLLIN)
+
+
+def drain(socket: Socket, limit: int = 256) -> Iterator[zmq.Frame]:
+    """What is waiting, uncopied. The limit keeps a flood from starving the caller's other work."""
+    for _ in range(limit):
+        if not readable(socket):
+            return
+        yield socket.recv(_DONTWAIT, copy=False)
+
+
+def send(socket: Socket, data: bytes, more: bool = False) -> bool:
+    """Returns false if the queue was full."""
+    try:
+        socket.send(data, _DONTWAIT | _SNDMORE if more else _DONTWAIT)
+    except zmq.Again:
+        return False
+    return True

@@ -1,0 +1,112 @@
+"""From buttons to intents and grip latches. Timed on the headset's clock, so network jitter changes nothing.
+
+A gesture needs a button that was seen up, then down, in frames that were on time. So nothing fires for a
+button that is held while connecting, or whose controller vanishes while it is down.
+"""
+
+from typing import Literal, NamedTuple
+
+from telehand.protocol.browser import BUTTON_SLOTS, HANDS, BrowserFrame, Hand
+from telehand.protocol.vr import InputFeedback, Intent
+
+Edge = Literal["held", "short_release", "long_release"]
+
+# In the order that one frame's events are numbered: A, B, X, Y.
+_INTENTS: dict[tuple[str, Edge], Intent] = {
+    ("right.primary", "short_release"): "record_toggle",
+    # Released past the limit with no frame to show it still down: no cancel fired, so it is a toggle.
+    ("right.primary", "long_release"): "record_toggle",
+    ("right.primary", "held"): "record_cancel",
+    ("right.secondary", "short_release"): "arm_toggle",
+    ("left.primary", "short_release"): "home",
+    ("left.primary", "long_release"): "home",
+    ("left.secondary", "short_release"): "intervention_toggle",
+    ("left.secondary", "long_release"): "intervention_toggle",
+}
+_FIRES_WHEN_HELD = ("right.primary", "left.grip", "right.grip")
+
+
+class Outcome(NamedTuple):
+    intents: list[Intent]
+    flipped: list[Hand]
+    feedback: InputFeedback
+
+
+class _Button:
+    def __init__(self, long_press_ms: float, fires_when_held: bool) -> None:
+        self._long_press_ms, self._fires_when_held = long_press_ms, fires_when_held
+        self._was_up = False
+        self.since_ms: float | None = None  # the start of a press that may still fire
+
+    def update(self, down: bool | None, time_ms: float) -> Edge | None:
+        was_up, self._was_up = self._was_up, down is False
+        if down and was_up:
+            self.since_ms = time_ms
+        if self.since_ms is None:
+            return None
+        is_long = time_ms - self.since_ms >= self._long_press_ms
+        if down and not (is_long and self._fires_when_held):
+            return None
+        self.since_ms = None
+        if down is None:
+            return None
+        return "held" if down else "long_release" if is_long else "short_release"
+
+    def forget(self) -> None:
+        self._was_up, self.since_ms = False, None
+
+
+class Gestures:
+    def __init__(self, long_press_ms: float) -> None:
+        self._long_press_ms = long_press_ms
+        self.latched = dict.fromkeys(HANDS, False)
+        self._names = [(f"{hand}.{name}", hand, name) for hand in HANDS for name in BUTTON_SLOTS]
+        self._buttons = {key: _Button(long_press_ms, key in _FIRES_WHEN_HELD) for key, _, _ in self._names}
+        self._epoch: int | None = None
+        self._b_was_down = False
+
+    def clear_latch(self, hand: Hand) -> None:
+        self.latched[hand] = False
+
+    def update(self, frame: BrowserFrame, late: bool) -> Outcome:
+        if self._epoch not in (None, frame.epoch) or not frame.visible:
+            self.latched = dict.fromkeys(HANDS, False)
+            for button in self._buttons.values():
+                button.forget()
+        self._epoch = frame.epoch
+
+        time_ms = frame.client_time_ms
+        pressed, edges, progress = [], set(), {}
+        for key, hand, name in self._names:
+            button, down = self._buttons[key], frame.hands[hand].down.get(name)
+            if edge := button.update(down, time_ms):
+                edges.add((key, edge))
+            if down:
+                pressed.append(key)
+            if down and key in _FIRES_WHEN_HELD:
+                held_ms = self._long_press_ms if button.since_ms is None else time_ms - button.since_ms
+                progress[key] = min(max(held_ms / self._long_press_ms, 0.0), 1.0)
+            if late:
+                button.since_ms = None
+        feedback = InputFeedback(tuple(pressed), progress)
+
+        b_was_down, self._b_was_down = self._b_was_down, "right.secondary" in pressed
+        if late:
+            # Nothing fires. But an operator who pressed B meant to stop, and must not find the arms live.
+            if b_was_down or self._b_was_down:
+                self.latched = dict.fromkeys(HANDS, False)
+            return Outcome([], [], feedback)
+        intents = [intent for gesture, intent in _INTENTS.items() if gesture in edges] if edges else []
+        if "arm_toggle" in intents:
+            self._restart_grips(time_ms)
+            return Outcome(intents, [], feedback)
+        flipped = [hand for hand in HANDS if edges and (f"{hand}.grip", "held") in edges]
+        for hand in flipped:
+            self.latched[hand] = not self.latched[hand]
+        return Outcome(intents, flipped, feedback)
+
+    def _restart_grips(self, time_ms: float) -> None:
+        for hand in HANDS:
+            self.latched[hand] = False
+            if (grip := self._buttons[f"{hand}.grip"]).since_ms is not None:
+                grip.since_ms = time_ms

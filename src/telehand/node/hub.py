@@ -1,0 +1,114 @@
+"""The node's ZMQ side: publishes the live session's frames, events and heartbeats, and takes replies."""
+
+import asyncio
+import logging
+import math
+import time
+from collections import deque
+
+import zmq
+
+from telehand.errors import BadMessage
+from telehand.links import sockets
+from telehand.node.session import Session
+from telehand.protocol import vr
+from telehand.protocol.browser import BrowserFrame
+
+log = logging.getLogger(__name__)
+
+HEARTBEAT_S = 0.25
+_POLL_S = 0.05
+_ERROR_SHOWN_S = 5.0
+
+
+class Outbox:
+    """Messages for the page. A page that does not read loses the oldest, and delays nothing."""
+
+    def __init__(self) -> None:
+        self._messages: deque[bytes] = deque(maxlen=64)
+        self._filled = asyncio.Event()
+
+    def put(self, message: bytes) -> None:
+        self._messages.append(message)
+        self._filled.set()
+
+    async def get(self) -> bytes:
+        while not self._messages:
+            self._filled.clear()
+            await self._filled.wait()
+        return self._messages.popleft()
+
+
+class Hub:
+    def __init__(self, context: zmq.Context[sockets.Socket], endpoint: str, ack_endpoint: str) -> None:
+        self._publisher = sockets.open_socket(context, zmq.PUB, bind=endpoint, linger_ms=200)
+        self._replies = sockets.open_socket(context, zmq.PULL, bind=ack_endpoint)
+        self.session: Session | None = None
+        self._outbox = Outbox()
+        self._last_session_id = ""
+        self._error = ("", -math.inf)
+        self._heartbeat_due_s = 0.0
+
+    def attach(self, session: Session) -> Outbox:
+        self.session, self._last_session_id, self._outbox = session, session.id, Outbox()
+        self._heartbeat()
+        return self._outbox
+
+    def detach(self, session: Session) -> None:
+        if self.session is session:
+            self.session = None
+            self._heartbeat()
+
+    def relay(self, session: Session, frame: BrowserFrame, now_s: float) -> None:
+        relay = session.take_frame(frame, now_s)
+        if relay is None:
+            return
+        sockets.send(self._publisher, vr.encode(relay.frame))
+        self._publish_events(now_s)
+        for haptic in relay.haptics:
+            self._outbox.put(vr.encode(haptic))
+        if relay.dropped_event:
+            self.report("operator event queue full; event dropped")
+
+    def report(self, error: str) -> None:
+        reason, at_s = self._error
+        self._error = (error, time.monotonic())
+        if self._error[1] - at_s > 1 or (error != reason and self._error[1] - at_s > 0.1):
+            log.warning("%s", error)
+
+    async def run(self) -> None:
+        loop = asyncio.get_running_loop()
+        loop.add_reader(self._replies.fileno(), self._take_replies)
+        try:
+            while True:
+                self._take_replies()  # the descriptor signals only an edge, so a flood needs this too
+                now_s = time.monotonic()
+                self._publish_events(now_s)
+                if now_s >= self._heartbeat_due_s - _POLL_S / 2:
+                    self._heartbeat()
+                await asyncio.sleep(_POLL_S)
+        finally:
+            loop.remove_reader(self._replies.fileno())
+
+    def _publish_events(self, now_s: float) -> None:
+        for event in self.session.due_events(now_s) if self.session else ():
+            sockets.send(self._publisher, vr.encode(event))
+
+    def _heartbeat(self) -> None:
+        now_s, (error, at_s) = time.monotonic(), self._error
+        if self.session and self.session.latest and now_s - at_s > _ERROR_SHOWN_S:
+            error, self._error = "", ("", at_s)
+        heartbeat = vr.Heartbeat(self._last_session_id, self.session is not None, error)
+        sockets.send(self._publisher, vr.encode(heartbeat))
+        self._heartbeat_due_s = now_s + HEARTBEAT_S
+
+    def _take_replies(self) -> None:
+        for message in sockets.drain(self._replies):
+            try:
+                reply = vr.decode_reply(message.buffer)
+            except BadMessage as error:
+                self.report(f"invalid acknowledgement: {error}")
+                continue
+            if self.session and reply.session_id == self.session.id:
+                self.session.take_reply(reply)
+                self._outbox.put(message.bytes)

@@ -1,0 +1,80 @@
+// Reads the controllers into a version 1 browser frame. src/telehand/protocol/browser.py is its reader.
+
+export const HANDS = ["left", "right"] as const;
+export type Hand = (typeof HANDS)[number];
+
+/** A break after which poses cannot be compared with earlier ones. */
+export type Break = "recentre" | "hidden" | "left_xr";
+
+export interface Controller {
+  valid: boolean;
+  loss?: "no_source" | "no_pose" | "guessed";
+  position?: [number, number, number];
+  orientation_xyzw?: [number, number, number, number];
+  profiles: readonly string[];
+  buttons: { pressed: boolean; touched: boolean; value: number }[];
+  axes: number[];
+  mapping?: string;
+}
+export type Controllers = Record<Hand, Controller>;
+
+const ABSENT: Controller = { valid: false, loss: "no_source", profiles: [], buttons: [], axes: [] };
+export const NO_CONTROLLERS: Controllers = { left: ABSENT, right: ABSENT };
+
+/** Bare hands are left out: their pinch looks like a trigger. */
+export function controllerOf(session: XRSession, hand: Hand): XRInputSource | undefined {
+  return Array.from(session.inputSources).find((source) => source.handedness === hand && !source.hand);
+}
+
+export function readControllers(frame: XRFrame, space: XRReferenceSpace): Controllers {
+  if (frame.session.visibilityState !== "visible") return NO_CONTROLLERS;
+  return { left: read(frame, space, "left"), right: read(frame, space, "right") };
+}
+
+function read(frame: XRFrame, space: XRReferenceSpace, hand: Hand): Controller {
+  const source = controllerOf(frame.session, hand);
+  if (!source) return ABSENT;
+  const pad = source.gamepad;
+  const inputs = {
+    profiles: source.profiles,
+    buttons: Array.from(pad?.buttons ?? [], (button) => ({
+      pressed: !!button?.pressed,
+      touched: !!button?.touched,
+      value: button?.value || 0,
+    })),
+    axes: Array.from(pad?.axes ?? [], (axis) => axis || 0),
+    mapping: pad?.mapping,
+  };
+  const pose = source.gripSpace && frame.getPose(source.gripSpace, space);
+  if (!pose) return { valid: false, loss: "no_pose", ...inputs };
+  // The headset is coasting on its last known position. A robot must not follow a guess.
+  if (pose.emulatedPosition) return { valid: false, loss: "guessed", ...inputs };
+  const { position: p, orientation: q } = pose.transform;
+  return { valid: true, position: [p.x, p.y, p.z], orientation_xyzw: [q.x, q.y, q.z, q.w], ...inputs };
+}
+
+/** Numbers the frames, and counts the breaks. Both go on across reconnects and XR sessions. */
+export class Framer {
+  private seq = 0;
+  private epoch = 0;
+  private cause: Break | "" = "";
+
+  noteBreak(cause: Break): void {
+    this.epoch += 1;
+    this.cause = cause;
+  }
+
+  encode(timeMs: number, controllers: Controllers, visibility: XRVisibilityState): string {
+    return JSON.stringify({
+      type: "frame",
+      version: 1,
+      seq: this.seq++,
+      client_time_ms: timeMs,
+      reference_space: "local-floor",
+      controllers,
+      visibility,
+      epoch: this.epoch,
+      epoch_cause: this.cause,
+    });
+  }
+}

@@ -1,0 +1,95 @@
+// The WebSocket to the node. It reconnects by itself, and sends nothing but frames, which is all that
+// EVA-Client's node accepts.
+
+export interface Reply {
+  type?: string;
+  hand?: string;
+  intensity?: number;
+  duration_ms?: number;
+  accepted?: boolean;
+  message?: unknown;
+}
+
+const RETRY_MS = 1000;
+const STUCK_MS = 3000;
+const MAX_BUFFERED_BYTES = 65536;
+const CLOSE_REASONS: Record<number, string> = {
+  1008: "The node refused a frame. Its terminal says why. Reconnecting…",
+  1013: "Another headset is connected. Waiting for it to leave…",
+};
+
+export class Link {
+  private socket?: WebSocket;
+  private stuckTimer?: number;
+  private readonly path: string;
+
+  /** `onProblem` gets an empty text once connected. */
+  constructor(
+    token: string,
+    private readonly onReply: (reply: Reply) => void,
+    private readonly onProblem: (text: string) => void,
+  ) {
+    this.path = `/ws?token=${encodeURIComponent(token)}`;
+    this.onProblem("Connecting…");
+    this.connect();
+  }
+
+  /** Skips the frame, without making it, when it could only queue up behind older ones. */
+  send(makeFrame: () => string): void {
+    if (this.socket?.readyState !== WebSocket.OPEN) return;
+    if (this.socket.bufferedAmount > MAX_BUFFERED_BYTES) return this.watchForStall();
+    this.stopWatching();
+    this.socket.send(makeFrame());
+  }
+
+  private connect(): void {
+    const socket = new WebSocket(`${location.protocol === "https:" ? "wss" : "ws"}://${location.host}${this.path}`);
+    let opened = false;
+    this.socket = socket;
+    this.watchForStall();
+    socket.onopen = () => {
+      opened = true;
+      this.stopWatching();
+      this.onProblem("");
+    };
+    socket.onmessage = (event) => this.onReply(JSON.parse(event.data));
+    socket.onclose = (event) => {
+      if (opened) this.onProblem(CLOSE_REASONS[event.code] ?? "The connection was lost. Reconnecting…");
+      else void this.diagnose();
+      this.retry();
+    };
+  }
+
+  private retry(): void {
+    this.stopWatching();
+    if (this.socket) {
+      this.socket.onopen = this.socket.onmessage = this.socket.onclose = null;
+      this.socket.close();
+    }
+    this.socket = undefined;
+    setTimeout(() => this.connect(), RETRY_MS);
+  }
+
+  private watchForStall(): void {
+    this.stuckTimer ??= setTimeout(() => {
+      this.onProblem("The node is not answering. Reconnecting…");
+      this.retry();
+    }, STUCK_MS);
+  }
+
+  private stopWatching(): void {
+    clearTimeout(this.stuckTimer);
+    this.stuckTimer = undefined;
+  }
+
+  /** A browser hides why a WebSocket failed to open, but not why a request to the same address did. */
+  private async diagnose(): Promise<void> {
+    const response = await fetch(this.path).catch(() => undefined);
+    if (this.socket?.readyState === WebSocket.OPEN) return;
+    this.onProblem(
+      response?.status === 401
+        ? "The token is wrong. Open the address that the node printed."
+        : "Cannot reach the node. Check that it runs, and the cable or tunnel.",
+    );
+  }
+}

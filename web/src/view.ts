@@ -1,0 +1,84 @@
+// What the operator sees inside XR: a mark on each tracked controller, and the latest message.
+// It is drawn in WebGL, since headsets cannot be counted on to show a DOM overlay.
+
+import * as THREE from "three";
+import { type Controllers, HANDS } from "./frames";
+
+const PANEL = { width: 1024, height: 208, font: "500 44px system-ui, sans-serif", lineHeight: 56, margin: 48 };
+
+export class View {
+  readonly renderer = new THREE.WebGLRenderer({ alpha: true, antialias: true });
+  private readonly scene = new THREE.Scene();
+  private readonly camera = new THREE.PerspectiveCamera(70, 1, 0.05, 50);
+  private readonly floor = new THREE.GridHelper(10, 20, 0x5b6b82, 0x2c3646);
+  private readonly marks = { left: mark(), right: mark() };
+  private readonly canvas = Object.assign(document.createElement("canvas"), { width: PANEL.width, height: PANEL.height });
+  private readonly texture = new THREE.CanvasTexture(this.canvas);
+  private readonly panel: THREE.Mesh;
+  private hideAtMs = 0;
+
+  constructor() {
+    this.renderer.xr.enabled = true;
+    this.renderer.xr.setReferenceSpaceType("local-floor");
+    this.texture.colorSpace = THREE.SRGBColorSpace;
+    this.panel = new THREE.Mesh(
+      new THREE.PlaneGeometry(0.9, (0.9 * PANEL.height) / PANEL.width),
+      new THREE.MeshBasicMaterial({ map: this.texture, transparent: true, depthTest: false }),
+    );
+    this.panel.position.set(0, 0.25, -1.1); // above the hands and the work
+    this.camera.add(this.panel);
+    this.scene.add(this.camera, this.floor, this.marks.left, this.marks.right);
+  }
+
+  setPassthrough(on: boolean): void {
+    this.floor.visible = !on;
+    this.scene.background = on ? null : new THREE.Color(0x10151d);
+  }
+
+  say(text: string, good: boolean, durationMs: number): void {
+    const pen = this.canvas.getContext("2d")!;
+    pen.clearRect(0, 0, PANEL.width, PANEL.height);
+    pen.fillStyle = "#10151de6";
+    pen.fillRect(0, 0, PANEL.width, PANEL.height);
+    pen.fillStyle = good ? "#3ecf8e" : "#ffb020";
+    pen.fillRect(0, 0, 14, PANEL.height);
+    pen.fillStyle = "#fff";
+    pen.font = PANEL.font;
+    pen.textBaseline = "middle";
+    const lines = wrap(pen, text, PANEL.width - 2 * PANEL.margin).slice(0, 3);
+    lines.forEach((line, index) => {
+      pen.fillText(line, PANEL.margin, PANEL.height / 2 + (index - (lines.length - 1) / 2) * PANEL.lineHeight);
+    });
+    this.texture.needsUpdate = true;
+    this.hideAtMs = performance.now() + durationMs;
+  }
+
+  draw(controllers: Controllers): void {
+    for (const hand of HANDS) {
+      const { position, orientation_xyzw } = controllers[hand];
+      this.marks[hand].visible = !!position;
+      if (position && orientation_xyzw) {
+        this.marks[hand].position.fromArray(position);
+        this.marks[hand].quaternion.fromArray(orientation_xyzw);
+      }
+    }
+    this.panel.visible = performance.now() < this.hideAtMs;
+    this.renderer.render(this.scene, this.camera);
+  }
+}
+
+function mark(): THREE.Object3D {
+  return new THREE.Mesh(new THREE.TorusGeometry(0.03, 0.004, 8, 32), new THREE.MeshBasicMaterial({ color: 0x4da3ff }));
+}
+
+function wrap(pen: CanvasRenderingContext2D, text: string, width: number): string[] {
+  const lines: string[] = [];
+  let line = "";
+  for (const word of text.split(" ")) {
+    if (line && pen.measureText(`${line} ${word}`).width > width) {
+      lines.push(line);
+      line = word;
+    } else line = line ? `${line} ${word}` : word;
+  }
+  return [...lines, line];
+}

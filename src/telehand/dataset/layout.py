@@ -1,0 +1,109 @@
+"""What a dataset holds, and the `info.json` that says so."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from telehand.config.schema import DatasetFormat
+
+CHUNK_SIZE = 1000
+INFO_PATH = "meta/info.json"
+Json = dict[str, Any]
+
+_BOOKKEEPING = {
+    "timestamp": "float32",
+    "capture_time": "float64",
+    "frame_index": "int64",
+    "episode_index": "int64",
+    "index": "int64",
+    "task_index": "int64",
+}
+_BY_FORMAT: dict[DatasetFormat, Json] = {
+    "v2.1": {
+        "total_videos": 0,
+        "total_chunks": 0,
+        "data_path": "data/chunk-{episode_chunk:03d}/episode_{episode_index:06d}.parquet",
+        "video_path": "videos/chunk-{episode_chunk:03d}/{video_key}/episode_{episode_index:06d}.mp4",
+    },
+    "v3.0": {
+        "data_files_size_in_mb": 100,
+        "video_files_size_in_mb": 200,
+        "data_path": "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet",
+        "video_path": "videos/{video_key}/chunk-{chunk_index:03d}/file-{file_index:03d}.mp4",
+    },
+}
+
+
+class Layout(NamedTuple):
+    format: DatasetFormat
+    robot_type: str
+    fps: int
+    vectors: dict[str, list[str]]  # each column's element names
+    video_keys: list[str]
+    image_size: tuple[int, int] | None = None  # height and width, if they are fixed beforehand
+
+
+class Video(NamedTuple):
+    file_name: str  # in the episode's staging folder
+    size: tuple[int, int]
+    histogram: NDArray[np.int64]  # [3, 256]: a sample of its pixels, by RGB channel
+
+
+class Episode(NamedTuple):
+    task: str
+    vectors: dict[str, NDArray[np.float32]]
+    capture_time_s: NDArray[np.float64]
+    videos: dict[str, Video]
+    notes: Json  # extra fields for the episode's metadata row
+
+
+def new_info(layout: Layout, sizes: dict[str, tuple[int, int]]) -> Json:
+    features: Json = {
+        column: {"dtype": "float32", "shape": [len(names)], "names": names}
+        for column, names in layout.vectors.items()
+    }
+    features |= {
+        column: {"dtype": dtype, "shape": [1], "names": None} for column, dtype in _BOOKKEEPING.items()
+    }
+    for key, (height, width) in sizes.items():
+        video = {"height": height, "width": width, "codec": "h264", "pix_fmt": "yuv420p", "fps": layout.fps}
+        video |= {"channels": 3, "is_depth_map": False}
+        features[key] = {
+            "dtype": "video",
+            "shape": [height, width, 3],
+            "names": ["height", "width", "channels"],
+            "info": {f"video.{name}": value for name, value in video.items()} | {"has_audio": False},
+        }
+    return {
+        "codebase_version": layout.format,
+        "robot_type": layout.robot_type,
+        "total_episodes": 0,
+        "total_frames": 0,
+        "total_tasks": 0,
+        "chunks_size": CHUNK_SIZE,
+        "fps": layout.fps,
+        "splits": {},
+        **_BY_FORMAT[layout.format],
+        "features": features,
+    }
+
+
+def difference(info: Json, layout: Layout, sizes: dict[str, tuple[int, int]]) -> str:
+    """The first way in which a dataset differs from what would be recorded; of sizes, only those given."""
+    ours = new_info(layout, dict.fromkeys(layout.video_keys, (0, 0)) | sizes)
+    for key in ("codebase_version", "robot_type", "fps", "data_path", "video_path"):
+        if info.get(key) != ours[key]:
+            return f"its {key} is {info.get(key)!r}, not {ours[key]!r}"
+    if odd := sorted(set(info["features"]) ^ set(ours["features"])):
+        return f"it {'lacks' if odd[0] in ours['features'] else 'also has'} the column {odd[0]!r}"
+    for column, feature in ours["features"].items():
+        compared = ["dtype", "shape", "names"]
+        if column == "capture_time":
+            compared = []  # EVA-Client stores doubles there too, but declares float32
+        elif column in layout.video_keys:
+            compared = ["dtype", "shape"] if column in sizes else ["dtype"]
+        for key in compared:
+            if (theirs := info["features"][column].get(key)) != feature[key]:
+                return f"its {column} has {key} {theirs}, not {feature[key]}"
+    return ""

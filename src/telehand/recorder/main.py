@@ -1,0 +1,120 @@
+"""The recorder's loop. It encodes the running take, while a thread saves the finished ones."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+from threading import Event
+
+import av
+import zmq
+
+from telehand.config.schema import Config
+from telehand.dataset.writer import DatasetWriter
+from telehand.errors import UserError
+from telehand.kinematics.model import Kinematics
+from telehand.links import sockets
+from telehand.links.recorder import QUEUE
+from telehand.protocol import takes
+from telehand.protocol.parsing import Buffer
+from telehand.recorder.columns import layout_of
+from telehand.recorder.take import Interrupted, Take
+from telehand.robots.presets import robot_of
+
+log = logging.getLogger(__name__)
+
+_PROGRESS_S = 0.2
+_FAILURES = (UserError, OSError, av.FFmpegError)
+
+
+def run(config: Config, root: Path, endpoint: str, stop: Event, on_ready: Callable[[], None]) -> None:
+    with closing(Recorder(config, root)) as recorder, zmq.Context() as context:
+        socket = sockets.open_socket(context, zmq.PAIR, bind=endpoint, queue=QUEUE)
+        on_ready()
+        progress_due_s = 0.0
+        with socket:
+            while (waiting := socket.poll(20)) or not stop.is_set():
+                if waiting:
+                    head, *raw = socket.recv_multipart(copy=False)
+                    recorder.handle(takes.decode_from_control(head.buffer), raw[0].buffer if raw else b"")
+                finished = recorder.finished()
+                if finished or time.monotonic() >= progress_due_s:
+                    progress_due_s = time.monotonic() + _PROGRESS_S
+                    for message in (recorder.progress(), *finished):
+                        sockets.send(socket, takes.encode(message))
+
+
+class Recorder:
+    def __init__(self, config: Config, root: Path) -> None:
+        self._config, self._robot = config, robot_of(config)
+        self._kinematics = Kinematics(self._robot, config.robot.base_positions_m)  # the saving thread's
+        self._writer = DatasetWriter(root, layout_of(config, self._robot))
+        self._saver = ThreadPoolExecutor(1)
+        self._saves: deque[Future[takes.Finished]] = deque()
+        self._failed: list[takes.Finished] = []
+        self._take: Take | None = None
+
+    def handle(self, message: takes.ToRecorder, raw: Buffer = b"") -> None:
+        take = self._take
+        try:
+            match message:
+                case takes.Start():
+                    self._stop()
+                    self._take = Take(message, self._config, self._robot, self._writer)
+                case takes.Observed() if take:
+                    take.add_observation(message, raw)
+                case takes.Sent() if take:
+                    take.add_action(message)
+                case takes.Stop():
+                    self._stop()
+                case takes.Cancel() if take:
+                    self._take = None
+                    take.discard()
+        except Interrupted:
+            self._stop()
+        except _FAILURES as error:
+            if isinstance(message, takes.Start):
+                self._failed.append(_not_saved(message.take_id, error))
+            elif take:
+                self._take = None
+                take.discard()
+                self._failed.append(_not_saved(take.id, error))
+
+    def finished(self) -> list[takes.Finished]:
+        results, self._failed = self._failed, []
+        while self._saves and self._saves[0].done():
+            results.append(self._saves.popleft().result())
+        return results
+
+    def progress(self) -> takes.Progress:
+        frames, warning = (self._take.frames, self._take.warning) if self._take else (0, "")
+        return takes.Progress(str(self._writer.root), self._writer.episodes, frames, warning)
+
+    def close(self) -> None:
+        """Saves the running take, whether or not control lived to ask for it."""
+        self._stop()
+        self._saver.shutdown()
+        self._writer.close()
+
+    def _stop(self) -> None:
+        if take := self._take:
+            self._take = None
+            self._saves.append(self._saver.submit(self._save, take))
+
+    def _save(self, take: Take) -> takes.Finished:
+        try:
+            result = take.save(self._kinematics)
+        except _FAILURES as error:
+            take.discard()
+            return _not_saved(take.id, error)
+        log.info("%s", result.message)
+        return result
+
+
+def _not_saved(take_id: int, error: Exception) -> takes.Finished:
+    reason = f"Writing failed: {error.strerror}. Check the disk." if isinstance(error, OSError) else error
+    log.error("The take was not saved. %s", reason)
+    return takes.Finished(take_id, f"The take was not saved. {reason}")

@@ -1,0 +1,117 @@
+"""One take, from its first sample to an episode on disk. Video is encoded as the rows complete."""
+
+import numpy as np
+
+from telehand.config.schema import Config
+from telehand.dataset import staging
+from telehand.dataset.layout import Episode
+from telehand.dataset.video import VideoWriter
+from telehand.dataset.writer import DatasetWriter
+from telehand.errors import BadMessage, UserError
+from telehand.kinematics.model import Kinematics
+from telehand.protocol import takes
+from telehand.protocol.parsing import Buffer
+from telehand.protocol.robot import Qpos, decode_pictures
+from telehand.recorder.align import Aligner, Row
+from telehand.recorder.columns import recorded_cameras, vectors_of
+from telehand.recorder.quality import Quality
+from telehand.robots.description import Robot
+
+_CAMERA_START_S = 3.0
+_LONGEST_GAP_S = 5.0  # in the robot's feedback; beyond it, filling in rows would be making data up
+
+
+class Interrupted(Exception):
+    """The take cannot go on, but what it has is worth saving."""
+
+
+class Take:
+    def __init__(self, start: takes.Start, config: Config, robot: Robot, writer: DatasetWriter) -> None:
+        self.id, self._task, self._writer = start.take_id, start.task, writer
+        self._is_bgr = config.transport.convert_bgr_to_rgb
+        self._video_keys = recorded_cameras(config)
+        self._cameras = list(self._video_keys)
+        self._aligner = Aligner(writer.layout.fps, self._cameras, set(robot.gripper_slots.values()))
+        self._quality = Quality(config.collection, self._cameras)
+        self._videos: dict[str, VideoWriter] = {}
+        self._grid_s: list[float] = []
+        self._states: list[Qpos] = []
+        self._actions: list[Qpos] = []
+        self._observed_s: tuple[float, float] | None = None  # the first and the last
+        self.warning = ""
+        self._folder = staging.begin(writer.root)
+
+    @property
+    def frames(self) -> int:
+        return len(self._grid_s)
+
+    def add_action(self, sent: takes.Sent) -> None:
+        self._aligner.add_action(sent.robot_time_s, sent.qpos)
+
+    def add_observation(self, observed: takes.Observed, raw: Buffer) -> None:
+        time_s = observed.robot_time_s
+        first_s, last_s = self._observed_s or (time_s, time_s)
+        if not 0 <= time_s - last_s <= _LONGEST_GAP_S:
+            detail = f"the robot's feedback jumped by {time_s - last_s:+.1f} s"
+            self._quality.flag("non_monotonic_timestamp" if time_s < last_s else "interrupted", detail)
+            raise Interrupted(detail)
+        self._observed_s = (first_s, time_s)
+        self._aligner.add_state(time_s, observed.qpos)
+        try:
+            for camera, (taken_s, image) in decode_pictures(raw, self._cameras).items():
+                if self._aligner.add_picture(camera, taken_s, image):
+                    self._quality.saw_picture(camera, taken_s)
+        except BadMessage as error:
+            self.warning = f"invalid robot observation: {error}"
+            self._quality.flag("invalid_image_shape", str(error))
+        if time_s - first_s > _CAMERA_START_S and self._aligner.silent_cameras():
+            raise UserError(self._why_empty())
+        for row in self._aligner.rows():
+            self._write(row)
+
+    def save(self, kinematics: Kinematics) -> takes.Finished:
+        if not self.frames:
+            raise UserError(self._why_empty())
+        videos = {self._video_keys[camera]: video.finish() for camera, video in self._videos.items()}
+        vectors = vectors_of(self._writer.layout, kinematics, self._states, self._actions)
+        notes = self._quality.notes(self._grid_s)
+        index = self._writer.append(
+            Episode(self._task, vectors, np.array(self._grid_s), videos, notes), self._folder
+        )
+        message = f"Saved episode {index} ({self.frames / self._writer.layout.fps:.1f} s)."
+        if issues := notes["quality_issues"]:
+            message += f" Marked red: {'; '.join(issue['detail'] for issue in issues)}."
+        return takes.Finished(self.id, message, index, self.frames, notes["quality"])
+
+    def discard(self) -> None:
+        for video in self._videos.values():
+            video.abandon()
+        staging.discard(self._folder)
+
+    def _write(self, row: Row) -> None:
+        if not self.frames:
+            self._open_videos(row)
+        for camera, (taken_s, image) in row.pictures.items():
+            self._videos[camera].write(image)
+            self._quality.used_picture(camera, taken_s - row.time_s)
+        self._grid_s.append(row.time_s)
+        self._states.append(row.qpos)
+        self._actions.append(row.action)
+
+    def _open_videos(self, row: Row) -> None:
+        layout = self._writer.layout
+        sizes = {
+            # yuv420p needs even sides.
+            camera: layout.image_size or (image.shape[0] // 2 * 2, image.shape[1] // 2 * 2)
+            for camera, (_, image) in row.pictures.items()
+        }
+        self._writer.check_sizes({self._video_keys[camera]: size for camera, size in sizes.items()})
+        for camera, size in sizes.items():
+            path = self._folder / f"{self._video_keys[camera]}.mp4"
+            self._videos[camera] = VideoWriter(path, layout.fps, size, self._is_bgr)
+
+    def _why_empty(self) -> str:
+        if self._observed_s and (silent := self._aligner.silent_cameras()):
+            fix = self.warning or "Check the cameras, or list them in transport.disabled_cameras"
+            return f"No picture came from {', '.join(silent)}. {fix}."
+        return "It has no frames: no action was sent while it ran."

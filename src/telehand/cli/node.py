@@ -1,0 +1,74 @@
+"""`telehand node`"""
+
+import math
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+from telehand.cli import logs
+from telehand.cli.options import PAGE_PORT, PortOption, TokenOption
+from telehand.cli.programs import stop_on_signals
+from telehand.errors import UserError
+
+
+def _positive(value: float) -> float:
+    if not 0 < value < math.inf:
+        raise typer.BadParameter("must be a finite number above 0")
+    return value
+
+
+def node(
+    host: Annotated[str, typer.Option(help="The address to serve the page on.")] = "127.0.0.1",
+    port: PortOption = PAGE_PORT,
+    public_host: Annotated[str, typer.Option(help="The name under which the headset reaches the page.")] = "",
+    token: TokenOption = "",
+    token_stdin: Annotated[
+        bool, typer.Option("--token-stdin", help="Read the token from standard input.")
+    ] = False,
+    tls_cert: Annotated[str, typer.Option(metavar="PEM", help="Serve HTTPS with this certificate.")] = "",
+    tls_key: Annotated[str, typer.Option(metavar="PEM", help="The certificate's key.")] = "",
+    endpoint: Annotated[str, typer.Option(help="Where frames are published.")] = "tcp://127.0.0.1:8765",
+    ack_endpoint: Annotated[
+        str, typer.Option(help="Where acknowledgements arrive.")
+    ] = "tcp://127.0.0.1:8766",
+    event_retry_ttl_s: Annotated[
+        float, typer.Option(callback=_positive, help="How long a press is retried.")
+    ] = 2.0,
+    long_press_ms: Annotated[
+        float, typer.Option(callback=_positive, help="What counts as a long press.")
+    ] = 1000,
+    late_ms: Annotated[
+        float, typer.Option(callback=_positive, help="Frames later than this fire nothing.")
+    ] = 250,
+    stats_interval_s: Annotated[
+        float, typer.Option(min=0, help="Period of the VR RX line; 0 for none.")
+    ] = 0.25,
+    log_level: Annotated[
+        Literal["DEBUG", "INFO", "WARNING", "ERROR"], typer.Option(case_sensitive=False)
+    ] = "INFO",
+) -> None:
+    """Serve the headset's page, and publish its input over ZMQ."""
+    from telehand.node.main import Settings, run
+    from telehand.node.session import Timing
+
+    if endpoint == ack_endpoint:
+        raise UserError("--endpoint and --ack-endpoint are the same. Give each its own port.")
+    settings = Settings(
+        endpoint=endpoint,
+        ack_endpoint=ack_endpoint,
+        host=host,
+        port=port,
+        public_host=public_host,
+        token=sys.stdin.readline().strip() if token_stdin else token,
+        tls_cert=tls_cert,
+        tls_key=tls_key,
+        timing=Timing(long_press_ms, event_retry_ttl_s, late_ms / 1000),
+        stats_interval_s=stats_interval_s,
+    )
+    logs.start("node", log_level)
+    run(settings, stop_on_signals(), lambda _: None)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(node)

@@ -1,0 +1,112 @@
+"""The table of programs that a command can start, and the entry point of each one's process."""
+
+import contextlib
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from telehand.cli import logs
+from telehand.config.schema import Config
+from telehand.errors import UserError
+
+Ready = Callable[[str], None]
+
+
+class Job(msgspec.Struct, frozen=True, kw_only=True):
+    """What the programs of one launch are told. It travels on standard input, where `ps` shows no token."""
+
+    config: Config
+    task: str = ""
+    dataset: str = ""
+    recorder_endpoint: str = ""
+    port: int = 0
+    token: str = ""
+    page_url: str = ""
+    takes: int = 0
+
+
+def _sim(job: Job, stop: threading.Event, ready: Ready) -> None:
+    from telehand.sim.main import run
+
+    run(job.config, stop, lambda: ready(""))
+
+
+def _node(job: Job, stop: threading.Event, ready: Ready) -> None:
+    from telehand.node.main import Settings, run
+    from telehand.node.session import Timing
+
+    client = job.config.collection.teleop.client
+    settings = Settings(
+        endpoint=client.endpoint,
+        ack_endpoint=client.ack_endpoint,
+        port=job.port,
+        token=job.token,
+        timing=Timing(late_s=client.input_timeout_s),
+        stats_interval_s=0.25 if sys.stdout.isatty() else 5.0,
+    )
+    run(settings, stop, ready)
+
+
+def _recorder(job: Job, stop: threading.Event, ready: Ready) -> None:
+    from telehand.recorder.main import run
+
+    os.nice(5)  # encoding can wait a moment; control cannot
+    run(job.config, Path(job.dataset), job.recorder_endpoint, stop, lambda: ready(""))
+
+
+def _control(job: Job, stop: threading.Event, ready: Ready) -> None:
+    from telehand.control.main import run
+
+    run(job.config, job.task, job.recorder_endpoint, stop, lambda: ready(""))
+
+
+def _autopilot(job: Job, stop: threading.Event, ready: Ready) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # it has nothing to put away
+    from telehand.sim.autopilot import run
+
+    ready("")
+    run(job.config, job.page_url, job.takes)
+
+
+PROGRAMS = {"sim": _sim, "node": _node, "recorder": _recorder, "control": _control, "autopilot": _autopilot}
+
+
+def stop_on_signals() -> threading.Event:
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        # From a thread: the code that a handler interrupts may be holding the event's own lock.
+        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+    return stop
+
+
+def _follow_launcher() -> None:
+    """The launcher holds our standard input open, so however it dies, we see the end of it."""
+    while os.read(0, 1):
+        pass
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _main(name: str, ready_descriptor: int) -> None:
+    stop = stop_on_signals()
+    logs.start(name)
+    job = msgspec.json.decode(sys.stdin.buffer.readline(), type=Job)
+    threading.Thread(target=_follow_launcher, daemon=True).start()
+
+    def ready(text: str) -> None:
+        with contextlib.suppress(BrokenPipeError), open(ready_descriptor, "w") as pipe:
+            print(text, file=pipe)
+
+    try:
+        PROGRAMS[name](job, stop, ready)
+    except UserError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+if __name__ == "__main__":
+    _main(sys.argv[1], int(sys.argv[2]))

@@ -1,0 +1,54 @@
+"""Tells the terminal what changed, without repeating itself at the rate of the ticks."""
+
+import logging
+import math
+
+from telehand.teleop.permission import Mode
+from telehand.teleop.results import Hold, spoken
+from telehand.teleop.station import Station
+
+log = logging.getLogger(__name__)
+
+_QUIET_S = 2.0
+
+
+class Narrator:
+    def __init__(self, station: Station) -> None:
+        self._station = station
+        self._states: dict[str, str] = {}
+        self._said_s: dict[str, float] = {}
+
+    def update(self, hold: Hold | None, now_s: float) -> None:
+        station, teleop = self._station, self._station.teleop
+        for answer in station.answers:
+            log.log(logging.INFO if answer.accepted else logging.WARNING, "%s", answer.text)
+        station.answers.clear()
+
+        problem = teleop.feedback.problem(now_s)
+        self._tell(
+            "robot", problem.code if problem else "ok", problem.text if problem else "Robot connected.", now_s
+        )
+        error = teleop.source.error(now_s)
+        self._tell("source", error, error, now_s)
+        holding = (
+            hold if station.mode is Mode.ARMED and not problem and hold and hold.code != "void" else None
+        )
+        self._tell(
+            "hold", holding.code if holding else "", f"Holding: {holding.text}" if holding else "", now_s
+        )
+        for name in teleop.arms:
+            text = (
+                f"The {spoken(name)} follows its controller." if name in teleop.permission.authorized else ""
+            )
+            text = teleop.revoked.get(name, text)
+            self._tell(name, text, text, now_s)
+
+    def _tell(self, topic: str, state: str, text: str, now_s: float) -> None:
+        if state == self._states.get(topic) or (
+            text and now_s - self._said_s.get(topic, -math.inf) < _QUIET_S
+        ):
+            return
+        self._states[topic] = state
+        if text:
+            self._said_s[topic] = now_s
+            log.info("%s", text)

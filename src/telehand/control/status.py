@@ -1,0 +1,69 @@
+"""The answer to a status query. The keys are EVA-Client's, so that its scripts keep working."""
+
+from typing import Any
+
+from telehand.teleop.permission import Mode
+from telehand.teleop.results import Hold
+from telehand.teleop.station import Station
+
+
+def describe(station: Station, hold: Hold | None, robot_type: str, now_s: float) -> dict[str, Any]:
+    """`hold` is why the last tick published nothing, if it did not."""
+    teleop, takes = station.teleop, station.takes
+    armed, recording = station.mode is Mode.ARMED, takes.running is not None
+    busy = recording or station.mode is Mode.HOMING
+    return {
+        "session_status": "running" if busy else "ready",
+        "cli_mode": "collect",
+        "last_error": teleop.feedback.error(now_s) or station.last_error or takes.progress.warning,
+        "robot_type": robot_type,
+        "transport_connected": teleop.feedback.problem(now_s) is None,
+        "selected_collect_task": takes.task,
+        "collection_teleop_armed": armed,
+        "collection_teleop_active": armed,
+        "homing": station.mode is Mode.HOMING,
+        "teleop": _teleop(station, hold, now_s),
+        "collect": {
+            "pipeline_state": "recording" if recording else "saving" if takes.saving else "idle",
+            "dataset_dir": takes.progress.dataset_dir,
+            "collecting": recording,
+            "current_episode_frames": takes.progress.current_episode_frames if recording else 0,
+            "completed_episodes": takes.progress.completed_episodes,
+            "save_queue_size": len(takes.saving),
+            "save_queue_max": takes.save_queue_max,
+            "episodes": [
+                {"episode_index": take.episode_index, "length": take.length, "quality": take.quality}
+                for take in takes.saved
+            ],
+            "queue": [{"take_id": take_id, "status": "saving"} for take_id in takes.saving],
+            "can_cancel": recording,
+        },
+    }
+
+
+def _teleop(station: Station, hold: Hold | None, now_s: float) -> dict[str, Any]:
+    teleop = station.teleop
+    source, armed = teleop.source, station.mode is Mode.ARMED
+    authorized = [name for name in teleop.arms if name in teleop.permission.authorized]
+    commanding = armed and hold is None
+    engaged = authorized if commanding else []
+    age_s, buttons = source.age_s(now_s), source.latest.frame.input_feedback if source.latest else None
+    faults = [hold.text] if armed and hold else []
+    return {
+        "control_source": "client",
+        "client_type": "vr_webxr",
+        "active": armed,
+        "condition": "commanding" if commanding else hold.condition if armed and hold else "idle",
+        "connected": source.connected(now_s),
+        "input_age_ms": None if age_s is None else round(age_s * 1000, 1),
+        "authorized_groups": authorized,
+        "engaged_groups": engaged,
+        "held_groups": [name for name in teleop.arms if name not in engaged],
+        "pressed_controls": buttons.pressed if buttons else [],
+        "hold_progress": buttons.hold_progress if buttons else {},
+        "neutral": not teleop.permission.awaiting_neutral,
+        "motion_started": any(arm.has_engaged for arm in teleop.arms.values()),
+        "published_actions": teleop.gate.published,
+        "last_fault": " ".join([*faults, *teleop.revoked.values()]),
+        "source_error": source.error(now_s),
+    }

@@ -1,0 +1,71 @@
+"""A headset made of numbers. It sends the node the frames that a browser would."""
+
+import asyncio
+import json
+import time
+from typing import Any
+
+import aiohttp
+
+from telehand.geometry import IDENTITY, Pose
+from telehand.protocol.browser import BUTTON_SLOTS, HANDS, TRIGGER_SLOT, Hand
+
+
+class VirtualHeadset:
+    def __init__(self) -> None:
+        self.xr_from_grip: dict[Hand, Pose] = {
+            "left": Pose((-0.2, 1.2, -0.3), IDENTITY),
+            "right": Pose((0.2, 1.2, -0.3), IDENTITY),
+        }
+        self.triggers = dict.fromkeys(HANDS, 0.0)
+        self.down: set[str] = set()  # names such as "right.primary"
+        self.seq = -1
+
+    def next_frame(self) -> dict[str, Any]:
+        self.seq += 1
+        return {
+            "type": "frame",
+            "version": 1,
+            "seq": self.seq,
+            "client_time_ms": time.monotonic() * 1000,
+            "reference_space": "local-floor",
+            "controllers": {hand: self._controller(hand) for hand in HANDS},
+        }
+
+    def _controller(self, hand: Hand) -> dict[str, Any]:
+        values = [0.0] * 6
+        values[TRIGGER_SLOT] = self.triggers[hand]
+        for name, slot in BUTTON_SLOTS.items():
+            values[slot] = float(f"{hand}.{name}" in self.down)
+        position_m, (w, x, y, z) = self.xr_from_grip[hand]
+        return {
+            "valid": True,
+            "position": list(position_m),
+            "orientation_xyzw": [x, y, z, w],
+            "profiles": ["telehand-virtual"],
+            "buttons": [{"pressed": value > 0.5, "touched": value > 0, "value": value} for value in values],
+            "axes": [0, 0, 0, 0],
+            "mapping": "xr-standard",
+        }
+
+
+class Stream:
+    """Sends a headset's frames at its rate, and reads the replies so that pings are answered."""
+
+    def __init__(
+        self, socket: aiohttp.ClientWebSocketResponse, headset: VirtualHeadset, rate_hz: float
+    ) -> None:
+        self._socket, self._headset, self._period_s = socket, headset, 1 / rate_hz
+        self._due_s = time.monotonic()
+        self._reader = asyncio.create_task(self._read())
+        self.last_message = ""
+
+    async def step(self) -> None:
+        self._due_s = max(self._due_s + self._period_s, time.monotonic())
+        await asyncio.sleep(self._due_s - time.monotonic())
+        await self._socket.send_str(json.dumps(self._headset.next_frame()))
+
+    async def _read(self) -> None:
+        async for message in self._socket:
+            if message.type is aiohttp.WSMsgType.TEXT:
+                self.last_message = json.loads(message.data).get("message") or self.last_message

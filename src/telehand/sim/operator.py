@@ -1,0 +1,154 @@
+"""A scripted operator's hands and eyes. It acts only through the WebSocket, like a person in a headset.
+
+It sees the robot and the cube in the simulator's observations, and control's state in its status.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import msgspec
+import zmq
+
+from telehand import geometry as g
+from telehand.config.schema import Config
+from telehand.errors import UserError
+from telehand.geometry import Pose, Vec3
+from telehand.kinematics.model import Kinematics
+from telehand.links import sockets
+from telehand.protocol.robot import decode_feedback
+from telehand.robots.presets import robot_of
+from telehand.sim.headset import Stream, VirtualHeadset
+
+RATE_HZ = 90
+_SPEED_M_S, _SPEED_RAD_S = 0.25, 0.9
+_PATIENCE_S = 30.0
+
+
+class Fumbled(Exception):
+    """This attempt failed in a way that another might not."""
+
+
+class _Objects(msgspec.Struct):
+    objects: dict[str, list[float]]
+
+
+class Operator:
+    def __init__(
+        self, config: Config, context: zmq.Context[sockets.Socket], headset: VirtualHeadset, stream: Stream
+    ) -> None:
+        self.robot, self._headset, self._stream = robot_of(config), headset, stream
+        self._kinematics = Kinematics(self.robot, config.robot.base_positions_m)
+        self._arms = {arm.name: config.collection.teleop.client.settings(arm.name) for arm in self.robot.arms}
+        self._eyes = sockets.open_socket(context, zmq.SUB, connect=config.transport.sub_endpoint)
+        self._channel = sockets.open_socket(context, zmq.REQ, connect=config.control_channel.endpoint)
+        self._asked = False
+        self._observation: zmq.Frame | None = None
+        self.status: dict[str, Any] = {}
+        self.targets: dict[str, Pose] = {}  # in the world frame
+
+    def cube_m(self) -> Vec3:
+        assert self._observation is not None
+        x, y, z, *_ = msgspec.msgpack.decode(self._observation.buffer, type=_Objects).objects["cube"]
+        return (x, y, z)
+
+    def world_from_eef(self, arm: str) -> Pose:
+        assert self._observation is not None
+        self._kinematics.place(decode_feedback(self._observation.buffer, self.robot.sizes, {}).qpos)
+        return self._kinematics.world_from_body(self._kinematics.eef_ids[arm])
+
+    async def wait(self, duration_s: float) -> None:
+        for _ in range(math.ceil(duration_s * RATE_HZ)):
+            await self._step()
+
+    async def until(self, what: str, done: Callable[[], Any], attempt_s: float | None = None) -> bool:
+        """With `attempt_s`, gives up quietly after that long."""
+        deadline_s = time.monotonic() + (attempt_s or _PATIENCE_S)
+        while not (self.status and self._observation and done()):
+            if time.monotonic() > deadline_s:
+                if attempt_s:
+                    return False
+                raise UserError(f"The autopilot gave up waiting for {what}. {self._last_words()}")
+            await self._step()
+        return True
+
+    async def press(self, button: str, what: str, done: Callable[[], Any], hold: bool = False) -> None:
+        """Presses again if nothing comes of it, as happens when a busy machine makes the frames late."""
+        for _ in range(5):
+            if done():
+                return
+            self._headset.down.add(button)
+            await (self.until(what, done, 4.0) if hold else self.wait(0.1))
+            self._headset.down.discard(button)
+            await self.wait(0.05)
+            await self.until(what, done, 0.1 if hold else 4.0)
+        if not done():
+            raise UserError(f"The autopilot pressed {button} in vain for {what}. {self._last_words()}")
+
+    async def take_hold(self) -> None:
+        self._headset.triggers = dict.fromkeys(self._headset.triggers, 0.0)
+        await self.until(
+            "the robot", lambda: self.status["transport_connected"] and self.status["teleop"]["neutral"]
+        )
+        await self.press("right.secondary", "ARM", lambda: self.status["collection_teleop_armed"])
+        for arm, settings in self._arms.items():
+            await self.press(f"{settings.controller}.grip", arm, partial(self._is_authorized, arm), hold=True)
+            self.targets[arm] = self.world_from_eef(arm)
+
+    async def squeeze(self, arm: str, travel: float) -> None:
+        hand = self._arms[arm].controller
+        start, steps = self._headset.triggers[hand], RATE_HZ // 3
+        for step in range(1, steps + 1):
+            self._headset.triggers[hand] = start + (travel - start) * step / steps
+            await self._step()
+        await self.wait(0.2)
+
+    async def move(self, goals: dict[str, Pose]) -> None:
+        starts = dict(self.targets)
+        gaps = [g.separation(starts[arm], goal) for arm, goal in goals.items()]
+        steps = math.ceil(RATE_HZ * max(0.4, *(max(m / _SPEED_M_S, rad / _SPEED_RAD_S) for m, rad in gaps)))
+        for step in range(1, steps + 1):
+            for arm, goal in goals.items():
+                self._lead(arm, g.blend(starts[arm], goal, (1 - math.cos(math.pi * step / steps)) / 2))
+            await self._step()
+            if not all(map(self._is_authorized, goals)):
+                raise Fumbled(self._last_words())
+
+        def arrived() -> bool:
+            return all(g.separation(self.world_from_eef(arm), goal)[0] < 0.006 for arm, goal in goals.items())
+
+        if not await self.until("the arms", arrived, 3.0):
+            raise Fumbled(f"An arm did not reach its goal. {self._last_words()}")
+
+    def _is_authorized(self, arm: str) -> bool:
+        return arm in self.status["teleop"]["authorized_groups"]
+
+    def _lead(self, arm: str, target: Pose) -> None:
+        """Moves the hand by as much as the retargeter needs to move the arm to `target`."""
+        settings, previous = self._arms[arm], self.targets[arm]
+        world_from_base = self._kinematics.world_from_body(self._kinematics.reference_ids[arm]).quat_wxyz
+        xr_from_world = g.conjugate(
+            g.multiply(world_from_base, g.quat_from_matrix(settings.base_from_xr_rotation))
+        )
+        moved_m = g.rotate(xr_from_world, g.subtract(target.position_m, previous.position_m))
+        turn_rad = g.rotate(xr_from_world, g.rotation_vector(previous.quat_wxyz, target.quat_wxyz))
+        hand = self._headset.xr_from_grip[settings.controller]
+        self._headset.xr_from_grip[settings.controller] = Pose(
+            g.add(hand.position_m, moved_m, 1 / settings.position_scale),
+            g.multiply(g.quat_from_rotation_vector(turn_rad), hand.quat_wxyz),
+        )
+        self.targets[arm] = target
+
+    async def _step(self) -> None:
+        await self._stream.step()
+        *_, self._observation = (self._observation, *sockets.drain(self._eyes))
+        if self._asked and sockets.readable(self._channel):
+            self.status, self._asked = msgspec.json.decode(self._channel.recv())["data"], False
+        if not self._asked and self._headset.seq % 5 == 0:
+            self._asked = sockets.send(self._channel, b'{"query": "status"}')
+
+    def _last_words(self) -> str:
+        fault = self.status and (self.status["teleop"]["last_fault"] or self.status["last_error"])
+        return str(fault or self._stream.last_message)

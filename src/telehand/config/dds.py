@@ -1,0 +1,38 @@
+"""Where a DDS user finds its peers, and what the topics are called."""
+
+import os
+import re
+from typing import Annotated
+
+import msgspec
+
+LOOPBACK = "lo"
+INTERFACE_VARIABLE = "TELEHAND_DDS_INTERFACE"
+ROS_VARIABLE = "FOURIERDDS_ROS_COMPATIBLE"
+
+
+class DdsConfig(msgspec.Struct, frozen=True, kw_only=True):
+    """A setting left at None is taken from the environment."""
+
+    domain: Annotated[int, msgspec.Meta(ge=0, le=232)] = 123  # above 232 the UDP ports overflow
+    interface: str | None = None  # a name or an address; "lo" keeps everything on this machine
+    peers: tuple[str, ...] = ()  # hosts to ask directly, where multicast does not arrive
+    ros: bool | None = None
+    namespace: str = ""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.domain <= 232:  # a program's value does not pass through the file reader's checks
+            raise ValueError(f"domain is {self.domain}, but must be from 0 to 232.")
+        if not re.fullmatch(r"(\w+(/\w+)*)?", self.namespace, re.ASCII):
+            raise ValueError(
+                f"namespace is {self.namespace!r}, but must be letters, digits and _, with / between parts."
+            )
+
+    def resolved(self) -> "DdsConfig":
+        """With the environment filled in. An interface that is still None is left to Cyclone DDS."""
+        ros = os.environ.get(ROS_VARIABLE, "").strip().lower() in ("true", "1", "yes", "on")
+        return msgspec.structs.replace(
+            self,
+            interface=self.interface or os.environ.get(INTERFACE_VARIABLE, "").strip() or None,
+            ros=ros if self.ros is None else self.ros,
+        )

@@ -1,0 +1,34 @@
+"""Declares our types to Cyclone DDS, which announces them in discovery. It never serialises with them."""
+
+from functools import cache
+from typing import Any
+
+from cyclonedds.idl import annotations, make_idl_struct, types
+
+from telehand.protocol import cdr
+
+_PRIMITIVES: dict[str, Any] = {
+    cdr.BOOL: bool,
+    cdr.CHAR: types.char,
+    cdr.UINT8: types.uint8,
+    cdr.INT32: types.int32,
+    cdr.UINT32: types.uint32,
+    cdr.FLOAT32: types.float32,
+    cdr.FLOAT64: types.float64,
+    cdr.STRING: str,
+}
+
+
+@cache
+def idl_struct(kind: cdr.Struct, type_name: str) -> Any:
+    fields = {name: _idl_type(field) for name, field in kind.fields.items()}
+    return annotations.appendable(make_idl_struct(type_name.rpartition("::")[2], type_name, fields))
+
+
+def _idl_type(kind: cdr.Kind) -> Any:
+    if isinstance(kind, cdr.Struct):
+        return idl_struct(kind, kind.name)
+    if isinstance(kind, str):
+        return _PRIMITIVES[kind]
+    item = _idl_type(kind.item)
+    return types.sequence[item] if kind.length is None else types.array[item, kind.length]

@@ -149,6 +149,28 @@ def test_touch_too_large_for_the_sdk_is_no_loss_and_reconnecting_leaks_nothing(r
     wait_for(lambda: has_target(hand, FDH12.to_radians(0.5)))
 
 
+@each_model
+@in_namespace
+def test_the_emulator_answers_the_sdks_other_calls(rig, model):
+    hand, address = SimulatedHand("left", model), ADDRESSES["left"]
+    rig.emulator({"left": hand})
+    driver = rig.sdk_driver("left")
+    wait_for(lambda: attempt(driver.connect))
+    sdk = driver._sdk
+    wait_for(lambda: sdk.enable(address).name == "SUCCESS")
+    wait_for(lambda: sdk.get_ctrl_mode(address).name == "POS_LOOP")
+    # The first joint three quarters closed, in each model's own unit, and the others left alone.
+    first = 0.25 if model is FDH6 else 0.75 * 1750
+    closures = [0.75] + [0] * (model.joints - 1)
+
+    def moved():
+        sdk.set_pos(address, [first] + [-1] * (model.joints - 1))
+        return has_target(hand, model.to_radians(closures))
+
+    wait_for(moved, lambda: hand.target, 20)
+    wait_for(lambda: sdk.get_pos(address)[:1] == [pytest.approx(first)], lambda: sdk.get_pos(address), 20)
+
+
 def test_the_emulator_sends_the_frames_that_were_captured_from_the_sdk():
     hand = SimulatedHand("left", FDH6, clock=iter(range(99)).__next__)
 

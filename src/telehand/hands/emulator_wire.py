@@ -2,17 +2,20 @@
 
 import json
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from telehand.hands.simulated import SimulatedHand
-from telehand.protocol.hand_models import Pads
+from telehand.protocol.hand_models import FDH6, FDH12, Floats, Pads
 
 CONTROL_PORT, QUERY_PORT, FRAME_PORT = 2333, 2334, 2335
 DISCOVERY = b"1" * 15
 _GET_PVC, _SET_PVC, _SET_MODE, _GET_ERRORS = 0x01, 0x02, 0x04, 0x06
 _POSITION_LOOP = 2
+# `set_pos` and `get_pos` use actuator counts, here linear in the angle. An FDH-6 names its own limits.
+_FDH12_COUNTS = np.array([1750, 1780, 576, 1750, 1780, 1750, 1780, 1750, 1780, 1700, 1700, 1700], np.float64)
+_FDH6_COUNTS = np.full(6, 10.0)
 
 
 def answer(hand: SimulatedHand, address: str, port: int, request: bytes) -> bytes | None:
@@ -30,6 +33,8 @@ def answer(hand: SimulatedHand, address: str, port: int, request: bytes) -> byte
             firmware_verison=[int(part) for part in identity.driver_version.split(".")],
             hardware_verison=[int(part) for part in identity.hardware_version.split(".")],
         )
+    if not request.startswith(b"{"):
+        return _answer_fdh6(hand, request) if hand.model is FDH6 else None
     try:
         message = json.loads(request)
     except (ValueError, RecursionError):
@@ -37,11 +42,45 @@ def answer(hand: SimulatedHand, address: str, port: int, request: bytes) -> byte
     match message:
         case {"method": "GET", "cmd": "/matrix"} if (pads := hand.read().pads) is not None:
             return _json(matrix=_pack_cells(pads))
+        case {"method": "GET", "cmd": "/pva"} if hand.model is FDH12:
+            return _json(angle=_counts(hand, _FDH12_COUNTS).tolist())
+        case {"method": "SET", "cmd": "/pos", "position": list(counts)} if hand.model is FDH12:
+            _move_by_counts(hand, counts, _FDH12_COUNTS)
+            return _json(cmd="/pos", errorcode=[])
         case {"method": "GET", "cmd": "/ctrl_mode"}:
             return _json(cmd="/ctrl_mode", mode=_POSITION_LOOP)
         case {"method": "SET", "cmd": "/enable" | "/disable" | "/reboot" as name}:
             return _json(cmd=name, errorcode=0)
     return None
+
+
+def _answer_fdh6(hand: SimulatedHand, request: bytes) -> bytes | None:
+    """The older commands, behind `get_pos`, `set_pos` and `clear_errorcode`."""
+    if request == b"\x0b":
+        return "".join(f"0 {limit:g} " for limit in _FDH6_COUNTS).encode()
+    if request == b"\x02\x00":
+        return "".join(f"{count:f} " for count in _counts(hand, _FDH6_COUNTS)).encode()
+    if request.startswith(b"\x01\x11") and len(request) == 28:
+        _move_by_counts(hand, struct.unpack(">4x6f", request), _FDH6_COUNTS)
+    elif request == b"\x01\xf1\x00\x00":
+        hand.codes = ()
+    return None
+
+
+def _counts(hand: SimulatedHand, full: Floats) -> Floats:
+    return hand.model.to_closure(hand.read().pvc[0]) * full
+
+
+def _move_by_counts(hand: SimulatedHand, counts: Sequence[object], full: Floats) -> None:
+    """A count out of range, as the SDK's -1 is, leaves its joint alone."""
+    if len(counts) != len(full):
+        return
+    pvc = np.zeros((3, len(full)))
+    pvc[0] = (hand.read().pvc if hand.target is None else hand.target)[0]
+    for joint, count in enumerate(counts):
+        if isinstance(count, int | float) and 0 <= count <= full[joint]:
+            pvc[0, joint] = hand.model.to_radians(count / full[joint])[joint]
+    hand.write(pvc)
 
 
 def _answer_frame(hand: SimulatedHand, request: bytes) -> bytes | None:

@@ -21,8 +21,10 @@ from telehand.protocol.hand_models import GROUP_NAMES, PADS_SHAPE, SIDES, Floats
 _START = struct.Struct("<4siI")  # the encoding and the stamp, which open every stamped message
 _COMMAND_BYTES, _NAMES_AT, _COMMANDS_AT = 2252, 76, 204
 _STATE_BYTES, _STATE_AT, _STATE_SLOTS = 1613, 76, 64
+_CELLS = PADS_SHAPE[0] * PADS_SHAPE[1]
 _FLOAT64, _UINT8 = np.dtype("<f8"), np.dtype(np.uint8)
 _SIDES_BY_GROUP = {name.encode(): side for side, name in GROUP_NAMES.items()}
+_MIXES: tuple[tuple[Side, ...], ...] = (SIDES, ("left",), ("right",), ())
 _END_EFFECTOR_SOURCE = 3
 _NORMALIZED = [1]  # our one addition to the metadata, in a field that Fourier's runtime leaves unused
 
@@ -82,7 +84,7 @@ def decode_state(payload: bytes) -> Floats:
 @lru_cache
 def _tactile_frame(has_left: bool, has_right: bool) -> tuple[bytes, ...]:
     """What stands before, between and after the cells, once the stamp is cut off."""
-    cells = b"\xff" * (PADS_SHAPE[0] * PADS_SHAPE[1])
+    cells = b"\xff" * _CELLS
     empty = {"rows": 0, "cols": 0, "data": b""}
     full = {"rows": PADS_SHAPE[0], "cols": PADS_SHAPE[1], "data": cells}
     surfaces = [
@@ -111,21 +113,23 @@ def encode_tactile(stamp_ns: int, left: Pads | None, right: Pads | None) -> byte
     return b"".join(parts)
 
 
+def _cell_offsets(payload: bytes, sides: tuple[Side, ...]) -> dict[Side, int] | None:
+    """Where the cells are, if the rest is byte for byte what we would send for these hands."""
+    frame = _tactile_frame("left" in sides, "right" in sides)
+    offsets, at = {}, _START.size
+    for side, before in zip(sides, frame, strict=False):
+        if not payload.startswith(before, at):
+            return None
+        offsets[side] = at + len(before)
+        at += len(before) + _CELLS
+    return offsets if payload.startswith(cdr.LITTLE_ENDIAN) and payload.startswith(frame[-1], at) else None
+
+
 def decode_tactile(payload: bytes) -> dict[Side, Pads]:
     """The matrices that are not empty, read-only."""
-    before, between, after = _tactile_frame(True, True)
-    cells = PADS_SHAPE[0] * PADS_SHAPE[1]
-    left_at = _START.size + len(before)
-    right_at = left_at + cells + len(between)
-    if (
-        payload.startswith(before, _START.size)
-        and payload.startswith(between, left_at + cells)
-        and payload.startswith(after, right_at + cells)
-    ):
-        return {
-            "left": np.ndarray(PADS_SHAPE, _UINT8, payload, left_at),
-            "right": np.ndarray(PADS_SHAPE, _UINT8, payload, right_at),
-        }
+    for sides in _MIXES:
+        if (offsets := _cell_offsets(payload, sides)) is not None:
+            return {side: np.ndarray(PADS_SHAPE, _UINT8, payload, at) for side, at in offsets.items()}
     pads: dict[Side, Pads] = {}
     for surface in cdr.decode(dds_types.GRIPPER_SENSOR_DATA, payload)["tactile_sensors"]:
         rows, cols, data = surface["uint8_data"].values()

@@ -51,6 +51,14 @@ def test_the_environment_picks_the_naming_unless_it_is_given(monkeypatch, text, 
     assert (DdsConfig().resolved().ros, DdsConfig(ros=not ros).resolved().ros) == (ros, not ros)
 
 
+def test_the_environment_goes_between_the_file_and_the_flags(rig, hands_command, monkeypatch):
+    waiting = ("open", "--timeout", "0", "--config", rig.file("hands.toml", "dds.ros = true"))
+    assert "ROS names" in hands_command(*waiting)[1]
+    monkeypatch.setenv("FOURIERDDS_ROS_COMPATIBLE", "0")
+    assert "plain names" in hands_command(*waiting)[1]
+    assert "ROS names" in hands_command(*waiting, "--ros")[1]
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

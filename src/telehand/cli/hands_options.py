@@ -1,5 +1,6 @@
 """The flags that the hand commands share."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -42,10 +43,13 @@ ObjectAt = Annotated[
 
 def load_config(context: typer.Context) -> "HandsConfig":
     """From the shared flags, whether they stand before or after the subcommand."""
-    from telehand.config.dds import DdsConfig
+    from telehand.config.dds import ROS_VARIABLE, DdsConfig
     from telehand.config.hands import load_hands_config
 
-    flags: dict[str, Any] = {"interface": DdsConfig().resolved().interface}
+    environment = DdsConfig().resolved()  # it goes over the file, and flags go over it
+    flags: dict[str, Any] = {"interface": environment.interface}
+    if os.environ.get(ROS_VARIABLE):
+        flags["ros"] = environment.ros
     for level in (context.parent, context):
         flags |= {
             name: value for name, value in (level.params if level else {}).items() if value not in (None, ())

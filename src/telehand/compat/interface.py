@@ -4,6 +4,7 @@ import atexit
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Self
 
 from telehand.compat import messages
@@ -108,7 +109,7 @@ class DDSInterface:
         # Scripts drop what `create_subscription` returns, and expect it to go on.
         self._publishers: list[Publisher] = []
         self._subscriptions: list[Subscription] = []
-        atexit.register(self.close)
+        atexit.register(self._close_at_exit)
 
     def create_publisher(self, pub_sub_type: Any, topic_name: str, qos_profile: object = None) -> Publisher:
         self._publishers.append(Publisher(self._link, _topic(pub_sub_type, topic_name)))
@@ -126,9 +127,13 @@ class DDSInterface:
         self._subscriptions.append(Subscription(self._link, _topic(pub_sub_type, topic_name), callback))
         return self._subscriptions[-1]
 
+    def _close_at_exit(self) -> None:
+        """So that a script that publishes once and ends is still heard."""
+        with suppress(KeyboardInterrupt):  # a second Ctrl-C means not to wait
+            self.close()
+
     def close(self) -> None:
-        """Also runs at exit, so a script that publishes once and ends is still heard."""
-        atexit.unregister(self.close)
+        atexit.unregister(self._close_at_exit)
         while self._publishers:
             self._publishers.pop()._writer.flush(1.0)
         while self._subscriptions:

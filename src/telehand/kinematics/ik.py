@@ -1,4 +1,4 @@
-"""Inverse kinematics: damped Gauss-Newton, each step a QP under joint limits and self-collision bounds."""
+"""Inverse kinematics: Levenberg-Marquardt, each step a QP under joint limits and self-collision bounds."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -13,12 +13,14 @@ from telehand.geometry import Pose, compose, rotation_vector, subtract
 from telehand.kinematics.model import Kinematics
 
 KEEP_APART_M = 0.02
+_TOO_CLOSE_M = 0.018  # the slack between the two absorbs the error of linearising
 _ORIENTATION_WEIGHT_M_RAD = 0.2  # EVA-Client's ratio: a radian of error counts as 20 cm
-_POSTURE_WEIGHT = 1e-2
+_POSTURE_PULL = 1e-4  # in the cost, a radian from the posture counts as 1 cm
 _MAX_STEP_RAD = 0.4  # of one iteration: how far the linearisation is trusted
 _MAX_ITERATIONS = 20
 _CLOSE_ENOUGH_M = 2e-4
 _SETTLED_RAD = 1e-3
+_FIRST_DAMPING = 5e-3
 
 Array = NDArray[np.float64]
 
@@ -29,6 +31,15 @@ class Solution(NamedTuple):
     residuals: dict[str, tuple[float, float]]
 
 
+class _Point(NamedTuple):
+    joints: Array  # those being solved for
+    qpos: list[float]
+    away: Array  # from the posture
+    errors: list[float]
+    cost: float
+    too_close: bool
+
+
 class _Problem:
     """Everything about solving for one set of arms that does not change from tick to tick."""
 
@@ -36,7 +47,7 @@ class _Problem:
         spans = [kinematics.robot.joint_slots[arm] for arm in arms]
         self.slots = [slot for span in spans for slot in range(span.start, span.stop)]
         self.columns = np.array([kinematics.joints[slot].dofadr[0] for slot in self.slots])
-        self.ranges = [kinematics.ranges_rad[slot] for slot in self.slots]
+        self.low, self.high = np.array([kinematics.ranges_rad[slot] for slot in self.slots]).T
         self.jacobian = np.zeros((6 * len(arms), kinematics.model.nv))
         self.blocks = [
             (self.jacobian[6 * i : 6 * i + 3], self.jacobian[6 * i + 3 : 6 * i + 6], kinematics.eef_ids[arm])
@@ -61,32 +72,45 @@ class Solver:
         """
         kinematics, arms = self._kinematics, tuple(targets)
         problem = self._problems.get(arms) or self._problems.setdefault(arms, _Problem(kinematics, arms))
-        qpos = list(posture)
-        for slot in problem.slots:
-            qpos[slot] = seed[slot]
-        kinematics.place(qpos)
+        rest = np.array([posture[slot] for slot in problem.slots])
+        joints = np.minimum(np.maximum([seed[slot] for slot in problem.slots], problem.low), problem.high)
+        self._place(problem, joints, posture)
         goals = [
             compose(kinematics.world_from_body(kinematics.reference_ids[arm]), target)
             for arm, target in targets.items()
         ]
-        errors = self._errors(problem, goals)
-        for _ in range(_MAX_ITERATIONS):
-            step = self._step(problem, errors, qpos, posture)
-            for slot, change in zip(problem.slots, step, strict=True):
-                qpos[slot] += change
-            kinematics.place(qpos)
+
+        def evaluate(joints: Array) -> _Point:
+            qpos, away = self._place(problem, joints, posture), joints - rest
             errors = self._errors(problem, goals)
-            reached = math.hypot(*errors) < _CLOSE_ENOUGH_M and not self._too_close()
-            if reached or max(map(abs, step)) < _SETTLED_RAD:
+            cost = math.hypot(*errors) ** 2 + _POSTURE_PULL * away.dot(away)
+            return _Point(joints, qpos, away, errors, cost, self._too_close())
+
+        # Undamped steps reach a near target at once. Damping is for the edge of reach, where they overshoot.
+        best, damping = evaluate(joints), 0.0
+        for _ in range(_MAX_ITERATIONS):
+            step = self._step(problem, best, damping)
+            trial = evaluate(best.joints + step)
+            reached = math.hypot(*trial.errors) < _CLOSE_ENOUGH_M and not trial.too_close
+            if reached or trial.cost < best.cost or best.too_close:
+                best, damping = trial, damping / 2
+            else:
+                damping = max(4 * damping, _FIRST_DAMPING)
+            if reached or step.dot(step) < _SETTLED_RAD**2:
                 break
+        lengths = [math.hypot(*best.errors[i : i + 3]) for i in range(0, len(best.errors), 3)]
         residuals = {
-            arm: (
-                math.hypot(*errors[i : i + 3]),
-                math.hypot(*errors[i + 3 : i + 6]) / _ORIENTATION_WEIGHT_M_RAD,
-            )
-            for i, arm in zip(range(0, len(errors), 6), arms, strict=True)
+            arm: (lengths[2 * i], lengths[2 * i + 1] / _ORIENTATION_WEIGHT_M_RAD)
+            for i, arm in enumerate(arms)
         }
-        return Solution(qpos, residuals)
+        return Solution(best.qpos, residuals)
+
+    def _place(self, problem: _Problem, joints: Array, posture: Sequence[float]) -> list[float]:
+        qpos = list(posture)
+        for slot, value in zip(problem.slots, joints.tolist(), strict=True):
+            qpos[slot] = value
+        self._kinematics.place(qpos)
+        return qpos
 
     def _errors(self, problem: _Problem, goals: list[Pose]) -> list[float]:
         """Six weighted numbers for each arm, in the world frame."""
@@ -101,38 +125,29 @@ class Solver:
     def _too_close(self) -> bool:
         kinematics = self._kinematics
         near = self._avoid and kinematics.near_pairs()
-        return bool(near and kinematics.data.contact.dist.min() < 0.9 * KEEP_APART_M)
+        return bool(near and kinematics.data.contact.dist.min() < _TOO_CLOSE_M)
 
-    def _step(
-        self, problem: _Problem, errors: list[float], qpos: list[float], posture: Sequence[float]
-    ) -> list[float]:
+    def _step(self, problem: _Problem, point: _Point, damping: float) -> Array:
         model, data = self._kinematics.model, self._kinematics.data
+        self._kinematics.place(point.qpos)
         mujoco.mj_comPos(model, data)
         for linear, angular, body in problem.blocks:
             mujoco.mj_jacBody(model, data, linear, angular, body)
         jacobian = problem.jacobian.take(problem.columns, axis=1) * problem.weights
+        hessian = jacobian.T.dot(jacobian) + (_POSTURE_PULL + damping) * problem.identity
+        gradient = _POSTURE_PULL * point.away - np.dot(point.errors, jacobian)
 
-        # Damping by the squared error keeps steps sane toward a target out of reach, and vanishes near one.
-        pull = _POSTURE_WEIGHT**2
-        hessian = jacobian.T.dot(jacobian) + (pull + 0.5 * math.hypot(*errors) ** 2) * problem.identity
-        gradient = [pull * (qpos[slot] - posture[slot]) for slot in problem.slots] - np.dot(errors, jacobian)
-
-        lower, upper = [], []
-        for slot, (low, high) in zip(problem.slots, problem.ranges, strict=True):
-            down, up = low - qpos[slot], high - qpos[slot]
-            lower.append(down if down > -_MAX_STEP_RAD else min(-_MAX_STEP_RAD, up))
-            upper.append(up if up < _MAX_STEP_RAD else max(_MAX_STEP_RAD, down))
-
+        lower = np.maximum(problem.low - point.joints, -_MAX_STEP_RAD).tolist()
+        upper = np.minimum(problem.high - point.joints, _MAX_STEP_RAD).tolist()
         rows, needed_m = self._collision_rows(problem)
-        upper += [1e9] * len(needed_m)
+        ceiling = np.array(upper + [1e9] * len(needed_m))
         # If the pairs that are already too close cannot all back off, settle for none coming closer.
         for floor_m in (needed_m, [min(distance, 0.0) for distance in needed_m]):
-            step, _, status, _ = daqp.solve(
-                hessian, gradient, rows, np.array(upper), np.array(lower + floor_m)
-            )
+            step: Array
+            step, _, status, _ = daqp.solve(hessian, gradient, rows, ceiling, np.array(lower + floor_m))
             if status > 0:
-                return list(step.tolist())
-        return [0.0] * len(problem.slots)  # the caller sees the residual that is left
+                return step
+        return np.zeros(len(lower))  # the caller sees the residual that is left
 
     def _collision_rows(self, problem: _Problem) -> tuple[Array, list[float]]:
         """For each near pair: how its gap changes with each joint, and the least change that is allowed."""
@@ -148,5 +163,6 @@ class Solver:
             row = contact.frame[:3].dot(second - first).take(problem.columns)
             if row.dot(row) > 1e-8:  # else no joint that is being solved for moves this pair
                 rows.append(row)
-                needed_m.append(KEEP_APART_M - contact.dist)
+                short_m = KEEP_APART_M - contact.dist
+                needed_m.append(short_m if contact.dist < _TOO_CLOSE_M else min(short_m, 0.0))
         return np.array(rows) if rows else problem.no_rows, needed_m

@@ -1,4 +1,10 @@
+from contextlib import ExitStack
+
 import pytest
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.processes import Lab  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -10,3 +16,9 @@ def pytest_collection_modifyitems(config, items):
         for item in items:
             if item.get_closest_marker("peers"):
                 item.add_marker(pytest.mark.skip(reason="run `./run test --peers`"))
+
+
+@pytest.fixture
+def lab(tmp_path):
+    with ExitStack() as stack:
+        yield Lab(tmp_path, stack)

@@ -7,7 +7,7 @@ import { type Controllers, HANDS } from "./frames";
 const PANEL = { width: 1024, height: 208, font: "500 44px system-ui, sans-serif", lineHeight: 56, margin: 48 };
 
 export class View {
-  readonly renderer = new THREE.WebGLRenderer({ alpha: true, antialias: true });
+  readonly renderer = new THREE.WebGLRenderer({ alpha: true, antialias: false });
   private readonly scene = new THREE.Scene();
   private readonly camera = new THREE.PerspectiveCamera(70, 1, 0.05, 50);
   private readonly floor = new THREE.GridHelper(10, 20, 0x5b6b82, 0x2c3646);

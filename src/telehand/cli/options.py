@@ -1,5 +1,7 @@
 """Options that several commands share, and the job that they describe."""
 
+import os
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +10,7 @@ import typer
 from telehand.cli.programs import Job
 from telehand.config.schema import Config, DatasetFormat
 from telehand.config.tasks import choose_task, dataset_dir
+from telehand.errors import UserError
 from telehand.robots.presets import load_config
 
 PAGE_PORT = 43876
@@ -44,5 +47,8 @@ def read_config(name: str, dataset_format: DatasetFormat | None, open_channel: b
 
 def make_job(config: Config, prompt: str | None, dataset: Path | None, port: int, token: str) -> Job:
     task = choose_task(config.collection, prompt)
-    root = (dataset or dataset_dir(config.collection, task)).expanduser().absolute()
-    return Job(config=config, task=task.prompt, dataset=str(root), port=port, token=token)
+    root = os.path.abspath(os.path.expanduser(dataset or dataset_dir(config.collection, task)))
+    for name, text in (("task", task.prompt), ("dataset's path", root), ("token", token)):
+        if re.search("[\x00\ud800-\udfff]", text):
+            raise UserError(f"The {name} is not plain UTF-8 text. Check it, and the terminal's encoding.")
+    return Job(config=config, task=task.prompt, dataset=root, port=port, token=token)

@@ -1,5 +1,6 @@
 """Inheritance between config files: `_base_` and `_delete_`, with EVA-Client's merge rules."""
 
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -18,9 +19,9 @@ class Layer(NamedTuple):
 def read_layers(name: str, presets: Mapping[str, Path], parents: tuple[Path, ...] = ()) -> list[Layer]:
     """The preset or file `name` and all that it inherits, most basic first."""
     folder = parents[-1].parent if parents else Path()
-    path = presets.get(name) or folder / Path(name).expanduser()
+    path = presets.get(name) or folder / os.path.expanduser(name)
     where = f"{parents[-1]}: _base_: " if parents else ""
-    if not path.is_file():
+    if not os.path.isfile(path):
         raise UserError(f"{where}{name!r} is neither a file nor a preset. {did_you_mean(name, presets)}")
     if path.suffix == ".py":
         raise UserError(f"{path}: Python configs are not read. Use a TOML file with the same keys.")

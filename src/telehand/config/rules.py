@@ -48,6 +48,14 @@ def check_alone(config: Config) -> None:
         hands[arm.controller] = group
     if config.robot.gripper_open == config.robot.gripper_close:
         raise BadValue("robot.gripper_open", "must differ from robot.gripper_close.")
+    low, high = sorted((config.robot.gripper_open, config.robot.gripper_close))
+    for group in client.arms:
+        gripper = client.settings(group).gripper
+        if len({min(max(end, low), high) for end in (gripper.open_value, gripper.close_value)}) == 1:
+            raise BadValue(
+                f"{_CLIENT}.gripper",
+                f"with these ends {group}'s gripper could not move: this robot's runs from {low} to {high}.",
+            )
     size = (storage.image_height, storage.image_width)
     if any(size) and not all(side and side % 2 == 0 for side in size):
         key = "image_height" if storage.image_height else "image_width"

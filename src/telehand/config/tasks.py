@@ -55,10 +55,8 @@ def choose_task(collection: Collection, prompt: str | None) -> Task:
         return listed[0]
     if not prompt or not prompt.strip():
         raise UserError(f"No task to record. Pass --task TEXT, or list one under {_KEY}.")
-    if re.search("[\ud800-\udfff]", prompt):
-        raise UserError("The task is not valid UTF-8 text. Check the terminal's encoding.")
     return next((task for task in listed if task.prompt == prompt), None) or Task(prompt, folder_name(prompt))
 
 
 def dataset_dir(collection: Collection, task: Task) -> Path:
-    return Path(collection.storage.log_dir).expanduser() / task.dataset
+    return Path(collection.storage.log_dir) / task.dataset

@@ -14,7 +14,7 @@ import zmq
 from telehand.config.schema import Config
 from telehand.control import channel, status
 from telehand.control.narrator import Narrator
-from telehand.errors import BadMessage
+from telehand.errors import BadMessage, UserError
 from telehand.kinematics.model import Kinematics
 from telehand.links import sockets
 from telehand.links.recorder import RecorderLink
@@ -56,7 +56,11 @@ class Control:
     ) -> None:
         robot, client = robot_of(config), config.collection.teleop.client
         self._robot_type = robot.name
-        self._station = Station(config, Kinematics(robot, config.robot.base_positions_m), task)
+        kinematics = Kinematics(robot, config.robot.base_positions_m)
+        for slot, (low, high) in kinematics.ranges_rad.items():
+            if not low <= robot.initial_qpos[slot] <= high:
+                raise UserError(f"robot.initial_qpos[{slot}] must lie in its joint's range, {low} to {high}.")
+        self._station = Station(config, kinematics, task)
         self._teleop, self._narrator = self._station.teleop, Narrator(self._station)
         if failure := self._teleop.prewarm():
             log.warning("IK fails on the home pose. Check robot.initial_qpos. %s", failure.text)

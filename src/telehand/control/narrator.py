@@ -40,8 +40,9 @@ class Narrator:
             text = (
                 f"The {spoken(name)} follows its controller." if name in teleop.permission.authorized else ""
             )
-            text = teleop.revoked.get(name, text)
             self._tell(name, text, text, now_s)
+            why = teleop.revoked.get(name, "")
+            self._tell(f"{name} revoked", why, why, now_s)
 
     def _tell(self, topic: str, state: str, text: str, now_s: float) -> None:
         if state == self._states.get(topic) or (

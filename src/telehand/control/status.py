@@ -27,7 +27,7 @@ def describe(station: Station, hold: Hold | None, robot_type: str, now_s: float)
             "pipeline_state": "recording" if recording else "saving" if takes.saving else "idle",
             "dataset_dir": takes.progress.dataset_dir,
             "collecting": recording,
-            "current_episode_frames": takes.progress.current_episode_frames if recording else 0,
+            "current_episode_frames": takes.frames,
             "completed_episodes": takes.progress.completed_episodes,
             "save_queue_size": len(takes.saving),
             "save_queue_max": takes.save_queue_max,

@@ -55,11 +55,11 @@ def discard(staging: Path) -> None:
 
 
 def commit(root: Path, staging: Path) -> None:
+    """Once this returns, the change is certain. `finish_commit` then makes it visible."""
     for path in (*staging.rglob("*"), staging):
         _sync(path)
     staging.rename(root / _COMMIT)
     _sync(root)
-    finish_commit(root)
 
 
 def finish_commit(root: Path) -> None:

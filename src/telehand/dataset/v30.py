@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -28,12 +29,12 @@ class CatalogV30:
     def __init__(self, root: Path, info: Json) -> None:
         self._info = info
         self._video_keys = [key for key, feature in info["features"].items() if feature["dtype"] == "video"]
-        self._tables = [pq.read_table(path) for path in sorted(root.glob("meta/episodes/*/*.parquet"))]
+        self._tables = [_read(path) for path in sorted(root.glob("meta/episodes/*/*.parquet"))]
         self._rows = [row for table in self._tables for row in table.to_pylist()]
         self.stats = [_stats_of(row) for row in self._rows]
         self.tasks: list[str] = []
         if self._rows:
-            tasks = pq.read_table(root / _TASKS).sort_by("task_index")
+            tasks = _read(root / _TASKS).sort_by("task_index")
             self.tasks = tasks.drop_columns("task_index").column(0).to_pylist()
 
     def data_path(self) -> str:
@@ -87,6 +88,12 @@ class CatalogV30:
     def _next_file(self, prefix: str) -> tuple[int, int]:
         chunk, file = self._last_file(prefix) or (0, -1)
         return (chunk, file + 1) if file + 1 < self._info["chunks_size"] else (chunk + 1, 0)
+
+
+def _read(path: Path) -> Any:
+    # Not `read_table`, which would make a column of any `a=b` among the folders above.
+    with pq.ParquetFile(path) as file:
+        return file.read()
 
 
 def _stats_of(row: Json) -> dict[str, Stats]:

@@ -56,8 +56,8 @@ class DatasetWriter:
             )
 
     def append(self, episode: Episode, folder: Path) -> int:
-        """`folder` is the staging folder that holds the episode's videos. Returns the episode's index."""
-        staging.finish_commit(self.root)
+        """`folder` is the staging folder that holds the episode's videos. Call `publish` next."""
+        self.publish()
         self._info = self._read_info()
         sizes = {key: video.size for key, video in episode.videos.items()}
         self.check_sizes(sizes)
@@ -97,6 +97,10 @@ class DatasetWriter:
         staging.commit(self.root, folder)
         self._info = info
         return index
+
+    def publish(self) -> None:
+        """Moves the appended episode into place. If this fails, the next take or start does it."""
+        staging.finish_commit(self.root)
 
     def _open(self) -> Json | None:
         info = self._read_info()

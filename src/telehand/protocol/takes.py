@@ -37,7 +37,8 @@ class Sent(_Message, frozen=True):
 class Progress(_Message, frozen=True):
     dataset_dir: str = ""
     completed_episodes: int = 0
-    current_episode_frames: int = 0
+    take_id: int | None = None
+    take_frames: int = 0
     warning: str = ""
 
 

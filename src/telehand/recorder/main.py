@@ -90,8 +90,8 @@ class Recorder:
         return results
 
     def progress(self) -> takes.Progress:
-        frames, warning = (self._take.frames, self._take.warning) if self._take else (0, "")
-        return takes.Progress(str(self._writer.root), self._writer.episodes, frames, warning)
+        running = (self._take.id, self._take.frames, self._take.warning) if self._take else (None, 0, "")
+        return takes.Progress(str(self._writer.root), self._writer.episodes, *running)
 
     def close(self) -> None:
         """Saves the running take, whether or not control lived to ask for it."""

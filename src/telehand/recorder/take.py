@@ -79,6 +79,10 @@ class Take:
             Episode(self._task, vectors, np.array(self._grid_s), videos, notes), self._folder
         )
         message = f"Saved episode {index} ({self.frames / self._writer.layout.fps:.1f} s)."
+        try:
+            self._writer.publish()
+        except OSError as error:
+            message += f" It is on disk but not listed yet ({error.strerror}); the next start lists it."
         if issues := notes["quality_issues"]:
             message += f" Marked red: {'; '.join(issue['detail'] for issue in issues)}."
         return takes.Finished(self.id, message, index, self.frames, notes["quality"])

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
@@ -24,6 +25,7 @@ from telehand.sim.world import TIMESTEP_S, World
 log = logging.getLogger(__name__)
 
 _OBSERVATIONS_PER_PICTURE = 3
+_MOST_PENDING = 4
 _MOST_CATCH_UP_S = 0.1  # after a longer stall the world loses time, rather than stall further
 
 
@@ -36,24 +38,23 @@ class Cameras:
         self._order = [2, 1, 0] if config.transport.convert_bgr_to_rgb else [0, 1, 2]
         self._data = mujoco.MjData(model)
         self._thread = ThreadPoolExecutor(1)
-        self._pending: tuple[float, Future[dict[str, Image]]] | None = None
+        self._pending: deque[tuple[float, Future[dict[str, Image]]]] = deque()
         self._renderer: renderers.Renderer | None = None
         if backend != "none":
             size = (config.sim.image_height, config.sim.image_width)
             self._renderer = self._thread.submit(renderers.create, backend, model, *size).result()
 
     def trigger(self, qpos: Any, time_s: float) -> bool:
-        """Returns false while the last pictures are still being made."""
-        if self._pending is None:
-            self._pending = (time_s, self._thread.submit(self._render, qpos.copy()))
-            return True
-        return False
+        """Returns false if the renderer is too far behind. A short queue rides out one slow picture."""
+        if accepted := len(self._pending) < _MOST_PENDING:
+            self._pending.append((time_s, self._thread.submit(self._render, qpos.copy())))
+        return accepted
 
     def collect(self) -> tuple[dict[str, Image], dict[str, float]]:
         """Each picture once, with the time that it shows."""
-        if self._pending is None or not self._pending[1].done():
+        if not self._pending or not self._pending[0][1].done():
             return {}, {}
-        (time_s, future), self._pending = self._pending, None
+        time_s, future = self._pending.popleft()
         return future.result(), dict.fromkeys(future.result(), time_s)
 
     def close(self) -> None:

@@ -12,7 +12,6 @@ import numpy as np
 
 from telehand.errors import UserError
 from telehand.protocol.robot import Image
-from telehand.sim.world import BACKGROUND_RGB
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +61,6 @@ class GlRenderer:
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         self._scene, self._options = mujoco.MjvScene(model, 500), mujoco.MjvOption()
-        self._scene.flags[mujoco.mjtRndFlag.mjRND_FOG] = True  # its colour replaces the black background
         self._camera, self._viewport = mujoco.MjvCamera(), mujoco.MjrRect(0, 0, width, height)
         self._camera.type = mujoco.mjtCamera.mjCAMERA_FIXED
 
@@ -90,7 +88,7 @@ class RayCaster:
         self._grid = rows.shape
         self._offsets = np.stack([columns - width / 2, height / 2 - rows], -1).reshape(-1, 2) / (height / 2)
         colours = np.where(model.geom_matid[:, None] >= 0, model.mat_rgba[model.geom_matid], model.geom_rgba)
-        self._colours = np.vstack([colours[:, :3], BACKGROUND_RGB]) * 255  # a miss has id -1
+        self._colours = colours[:, :3] * 255
 
     def render(self, data: Any, camera: str) -> Image:
         view, count = data.camera(camera), len(self._offsets)
@@ -100,7 +98,7 @@ class RayCaster:
         mujoco.mj_multiRay(
             self._model, data, view.xpos, rays.ravel(), None, True, -1, ids, distances, normals, count, 100
         )
-        light = np.where(ids < 0, 1, 0.72 + 0.28 * normals.reshape(-1, 3) @ (0.3, -0.2, 0.93))
+        light = 0.66 + 0.3 * normals.reshape(-1, 3) @ (0.3, -0.2, 0.93)
         small: Image = (self._colours[ids] * light[:, None]).astype(np.uint8).reshape(*self._grid, 3)
         return small.repeat(self._block, 0).repeat(self._block, 1)[: self._size[0], : self._size[1]]
 

@@ -1,5 +1,6 @@
 """The physics: the robot on position servos, a table and a cube. Only contact holds the cube."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +15,7 @@ from telehand.robots.description import Robot, Scene
 TIMESTEP_S = 0.002
 CUBE_HALF_M = 0.02
 CUBE_SPREAD_M = 0.04
-BACKGROUND_RGB = (0.72, 0.77, 0.84)
+_ROOM_HALF_M = 3.0
 _BOX = mujoco.mjtGeom.mjGEOM_BOX
 _TOUCHES_ALL = {"contype": 1, "conaffinity": 3}
 _SEEN_ONLY = {"contype": 0, "conaffinity": 0}
@@ -99,8 +100,11 @@ def _add_scene(spec: Any, scene: Scene) -> None:
     for side_x, side_y in ((1, 1), (1, -1), (-1, 1), (-1, -1)):
         at = [x + side_x * (depth / 2 - 0.05), y + side_y * (width / 2 - 0.05), scene.floor_z_m + leg]
         world.add_geom(type=_BOX, pos=at, size=[0.02, 0.02, leg], rgba=grey, **_SEEN_ONLY)
-    floor = [0, 0, scene.floor_z_m - 0.01]
-    world.add_geom(type=_BOX, pos=floor, size=[20, 20, 0.01], rgba=[0.5, 0.54, 0.6, 1], **_SEEN_ONLY)
+    for axis, side in itertools.product(range(3), (-1, 1)):  # a closed room, so that no camera sees a void
+        at, size = [0.0, 0.0, scene.floor_z_m + _ROOM_HALF_M], [_ROOM_HALF_M] * 3
+        at[axis], size[axis] = at[axis] + side * (_ROOM_HALF_M + 0.01), 0.01
+        colour = [0.5, 0.54, 0.6, 1] if axis == 2 else [0.85, 0.9, 0.98, 1]
+        world.add_geom(type=_BOX, pos=at, size=size, rgba=colour, **_SEEN_ONLY)
     cube = world.add_body(name="cube")
     cube.add_freejoint(name="cube")
     cube.add_geom(type=_BOX, size=[CUBE_HALF_M] * 3, mass=0.05, rgba=[0.88, 0.16, 0.14, 1], **_TOUCHES_ALL)
@@ -122,5 +126,4 @@ def _set_options(spec: Any, config: Config) -> None:
         [0.3] * 3,
         [0] * 3,
     )
-    visual.rgba.fog, visual.map.fogstart, visual.map.fogend = [*BACKGROUND_RGB, 1], 4, 15
     spec.stat.extent, visual.map.znear = 1.0, 0.01

@@ -20,6 +20,11 @@ class Takes:
         self._next_id = 0
         self._heard_s = -math.inf
 
+    @property
+    def frames(self) -> int:
+        """Of the running take. The recorder's last word may still be about the one before."""
+        return self.progress.take_frames if self.progress.take_id == self.running else 0
+
     def why_not_start(self, now_s: float) -> str:
         if self.running is not None:
             return "A take is already running."

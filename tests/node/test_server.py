@@ -1,0 +1,208 @@
+"""`telehand node` as a process, from both of its sides."""
+
+import asyncio
+import itertools
+import json
+import os
+import ssl
+import urllib.request
+from urllib.error import HTTPError
+from urllib.parse import urlsplit
+
+import aiohttp
+import pytest
+import trustme
+import zmq
+
+from telehand.sim.headset import VirtualHeadset
+from tests.support.desk import X
+from tests.support.processes import Wearer
+from tests.support.waiting import wait_for
+
+PATIENT = ("--late-ms", 60000, "--event-retry-ttl-s", 60)
+
+
+class Tap:
+    def __init__(self, lab):
+        self._socket = lab.socket(zmq.SUB, connect=lab.vr)
+        self.next("heartbeat")  # the subscription is in place
+
+    def next(self, kind, where=lambda message: True):
+        def found():
+            while self._socket.poll(0):
+                if (message := self._socket.recv_json())["type"] == kind and where(message):
+                    return message
+            return None
+
+        return wait_for(found, f"a {kind}")
+
+
+def talk(page_url, script, **options):
+    async def run():
+        url = page_url.replace("/?", "/ws?")
+        async with aiohttp.ClientSession() as client, client.ws_connect(url, **options) as link:
+            return await script(link)
+
+    return asyncio.run(run())
+
+
+async def nothing(link):
+    return link
+
+
+def test_the_page_is_open_and_the_socket_needs_the_token(lab):
+    node = lab.node(env=os.environ | {"VR_TOKEN": "s3cret &é"})
+    base = node.page_url.partition("/?")[0]
+    for route, kind in (("/?reload=1", "text/html"), ("/app.js", "text/javascript")):
+        with urllib.request.urlopen(base + route) as response:
+            assert response.headers["Content-Type"] == f"{kind}; charset=utf-8"
+            assert response.headers["Cache-Control"] == "no-store"
+    for route, code in (("/other", 404), ("/ws", 401), ("/ws?token=s3cret", 401), ("/ws?token=%ff", 401)):
+        with pytest.raises(HTTPError) as caught:
+            urllib.request.urlopen(base + route)
+        with caught.value:
+            assert caught.value.code == code
+    assert talk(f"{base}/?token=s3cret%20%26%C3%A9", nothing, origin=base).closed
+    with pytest.raises(aiohttp.WSServerHandshakeError, match="403"):
+        talk(node.page_url, nothing, origin="http://elsewhere.invalid")
+
+
+def test_every_frame_is_published_even_in_a_burst(lab):
+    node, headset = lab.node(), VirtualHeadset()
+    assert len(urlsplit(node.page_url).query.split("&")[0]) == len("token=") + 32
+    tap = Tap(lab)
+
+    async def burst(link):
+        for send in itertools.islice(
+            itertools.cycle((link.send_str, lambda text: link.send_bytes(text.encode()))), 50
+        ):
+            await send(json.dumps(headset.next_frame()))
+        frames = [tap.next("frame") for _ in range(50)]
+        node.expect(r"VR RX seq=49 rate=\S+ interval=\S+ rtt=\S+ relative_delay=\S+ dropped=0 L\[")
+        return frames
+
+    frames = talk(node.page_url, burst)
+    assert [frame["seq"] for frame in frames] == list(range(50))
+    assert len(frames[0]["session_id"]) == 32
+    assert (
+        tap.next("heartbeat", lambda beat: not beat["browser_connected"])["session_id"]
+        == frames[0]["session_id"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "reason"),
+    [('{"type": "hello"}', 1008, "hello"), ("{", 1008, "truncated"), (" " * 140_000, 1009, "exceeds")],
+    ids=["unknown type", "not JSON", "oversized"],
+)
+def test_a_bad_frame_closes_the_socket_and_is_reported(lab, text, code, reason):
+    node = lab.node()
+    url, tap = node.page_url, Tap(lab)
+
+    async def offend(link):
+        await link.send_str(text)
+        return (await link.receive()).data
+
+    # A socket closed with data unread may be reset before its closing code arrives.
+    assert talk(url, offend) == code or code == 1009
+    error = tap.next("heartbeat", lambda beat: beat["source_error"])["source_error"]
+    assert error.startswith("invalid WebXR frame")
+    assert reason in error
+    lab.keep(Wearer(url))
+    assert tap.next("frame")["controllers"]["left"]["valid"]
+
+
+def test_events_are_retried_and_bad_acknowledgements_stop_nothing(lab):
+    node = lab.node(*PATIENT)
+    url, tap, acks = node.page_url, Tap(lab), lab.socket(zmq.PUSH, connect=lab.acks)
+    wearer = lab.keep(Wearer(url))
+    wearer.hold(X)
+    event = tap.next("event")
+    assert (event["event_id"], event["intent"]) == (0, "home")
+    assert tap.next("event") == event
+
+    ack = event | {"type": "event_ack", "accepted": True, "message": "fine"}
+    for bad in (
+        b"\xff",
+        b"[]",
+        b" " * 70_000,
+        json.dumps(ack | {"event_id": "x"}),
+        json.dumps(ack | {"n": 1e999}),
+    ):
+        acks.send(bad if isinstance(bad, bytes) else bad.encode())
+    acks.send_json(ack | {"session_id": "another"})
+    acks.send_json(ack)
+    assert wait_for(wearer.acks) == [ack]
+    assert (
+        "invalid acknowledgement" in tap.next("heartbeat", lambda beat: beat["source_error"])["source_error"]
+    )
+
+
+def test_control_can_clear_a_latch(lab):
+    node = lab.node("--long-press-ms", 50, *PATIENT)
+    url, tap, acks = node.page_url, Tap(lab), lab.socket(zmq.PUSH, connect=lab.acks)
+    wearer = lab.keep(Wearer(url))
+    wearer.hold("left.grip", "right.grip", until=lambda: wait_for(lambda: len(wearer.replies) == 2))
+    assert (wearer.replies[0]["type"], wearer.replies[0]["intensity"]) == ("haptic", 0.6)
+    session_id = tap.next("frame", lambda frame: frame["controllers"]["left"]["grip_engaged"])["session_id"]
+    acks.send_json({"type": "haptic", "session_id": session_id, "hand": "left", "clear_grip": True})
+    frame = tap.next("frame", lambda frame: not frame["controllers"]["left"]["grip_engaged"])
+    assert frame["controllers"]["right"]["grip_engaged"]
+
+
+def test_a_live_socket_keeps_its_place(lab):
+    url, tap = lab.node().page_url, Tap(lab)
+    first = lab.keep(Wearer(url))
+    session_id = tap.next("frame")["session_id"]
+    refusal = talk(url, lambda link: link.receive())
+    assert (refusal.data, refusal.extra) == (1013, "another headset is connected")
+    seq = first.headset.seq
+    assert tap.next("frame", lambda frame: frame["seq"] > seq)["session_id"] == session_id
+
+
+def test_a_dead_socket_gives_way_at_the_first_attempt(lab):
+    url, tap = lab.node().page_url, Tap(lab)
+
+    async def play_dead(link):  # blocks, so it answers no ping
+        dead = tap.next("heartbeat", lambda beat: beat["browser_connected"])["session_id"]
+        newcomer = lab.keep(Wearer(url))
+        assert tap.next("frame")["session_id"] != dead
+        assert newcomer.close_code is None
+
+    talk(url, play_dead)
+
+
+def test_tls(lab):
+    authority, pem = trustme.CA(), lab.folder / "server.pem"
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
+    context = ssl.create_default_context()
+    authority.configure_trust(context)
+    url, tap = lab.node("--tls-cert", pem, "--tls-key", pem).page_url, Tap(lab)
+    assert url.startswith("https://")
+    lab.keep(Wearer(url, ssl=context))
+    assert tap.next("frame")["version"] == 3
+
+
+@pytest.mark.parametrize(
+    ("flags", "advice"),
+    [
+        (["--tls-cert", "a.pem"], "both, or neither"),
+        (["--tls-cert", "a.pem", "--tls-key", "b.pem"], "a.pem"),
+        (["--long-press-ms", "nan"], "above 0"),
+        (["--event-retry-ttl-s", "0"], "above 0"),
+        (["--endpoint", "nonsense"], "nonsense"),
+    ],
+)
+def test_a_bad_flag_gets_advice(lab, flags, advice):
+    node = lab.node(*flags)
+    assert node.finish() == 2
+    assert advice in node.output
+
+
+@pytest.mark.parametrize("flag", ["--port", "--endpoint", "--ack-endpoint"])
+def test_a_port_in_use_is_named(lab, flag):
+    lab.socket(zmq.PUB, bind=lab.state)
+    port = lab.state.rpartition(":")[2]
+    node = lab.node(flag, port if flag == "--port" else lab.state)
+    assert node.finish() == 2
+    assert f"{port} is already in use" in node.output

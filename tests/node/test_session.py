@@ -1,0 +1,187 @@
+"""Gestures, delay and event retry, on a clock that the test owns."""
+
+import json
+
+import pytest
+
+from telehand.node.session import MAX_PENDING_EVENTS, Session, Timing
+from telehand.protocol import vr
+from telehand.protocol.browser import decode_frame
+from telehand.sim.headset import VirtualHeadset
+from tests.support.desk import A, B, X, Y
+
+GRIP = "left.grip"
+
+
+class Script:
+    def __init__(self, *first_down, **timing):
+        self.session, self.headset = Session("s", Timing(**timing)), VirtualHeadset()
+        self.intents, self.haptics = [], []
+        self.at(0, *first_down)
+
+    def at(self, time_ms, *down, late_ms=0, edit=lambda frame: None):
+        self.headset.down = set(down)
+        frame = self.headset.next_frame() | {"client_time_ms": time_ms}
+        edit(frame)
+        now_s = (time_ms + late_ms) / 1000
+        self.relay = self.session.take_frame(decode_frame(json.dumps(frame)), now_s)
+        self.haptics += self.relay.haptics if self.relay else []
+        for event in self.session.due_events(now_s):
+            self.intents.append(event.intent)
+            self.session.take_reply(vr.Reply("s", event.event_id))
+        return self
+
+    @property
+    def latched(self):
+        return self.relay.frame.controllers.left.grip_engaged
+
+
+@pytest.mark.parametrize(
+    ("button", "held_ms", "intents"),
+    [
+        (A, 999, ["record_toggle"]),
+        (A, 1000, ["record_cancel"]),
+        (B, 900, ["arm_toggle"]),
+        (B, 1000, []),
+        (X, 10, ["home"]),
+        (X, 5000, ["home"]),
+        (Y, 10, ["intervention_toggle"]),
+        (Y, 5000, ["intervention_toggle"]),
+        (GRIP, 1000, []),
+    ],
+)
+def test_buttons(button, held_ms, intents):
+    assert Script().at(10, button).at(10 + held_ms, button).at(11 + held_ms).intents == intents
+
+
+def test_a_cancel_fires_once_while_a_is_still_down():
+    assert Script().at(10, A).at(1010, A).at(3000, A).intents == ["record_cancel"]
+
+
+def test_intents_of_one_frame_come_in_the_order_a_b_x_y():
+    assert Script().at(10, Y, X, B, A).at(20).intents == [
+        "record_toggle",
+        "arm_toggle",
+        "home",
+        "intervention_toggle",
+    ]
+
+
+def test_slots_two_and_three_do_nothing():
+    def press_them(frame):
+        frame["controllers"]["right"]["buttons"][2:4] = [{"pressed": True, "value": 1}] * 2
+
+    script = Script().at(10, edit=press_them)
+    assert (script.relay.frame.input_feedback.pressed, script.at(20).intents) == ((), [])
+
+
+def test_a_long_grip_flips_the_latch_once_with_a_pulse():
+    script = Script(long_press_ms=400).at(10, GRIP).at(210, GRIP)
+    assert (script.latched, script.relay.frame.input_feedback.hold_progress) == (False, {GRIP: 0.5})
+    assert script.at(410, GRIP).latched
+    assert script.at(5000, GRIP).at(5010).at(5020, GRIP).at(5030).latched
+    assert not script.at(6000, GRIP).at(6400, GRIP).latched
+    assert script.haptics == [vr.Haptic("s", "left", 0.6, 80)] * 2
+
+
+def test_b_clears_the_latches_in_its_own_frame_and_restarts_a_count():
+    assert not Script().at(10, GRIP).at(1010, GRIP).at(1020, B).at(1030).latched
+    script = Script().at(10, GRIP).at(500, GRIP, B).at(600, GRIP)
+    assert not script.at(1500, GRIP).latched
+    assert script.at(1600, GRIP).latched
+
+
+@pytest.mark.parametrize("button", [A, B, X, Y, GRIP])
+@pytest.mark.parametrize(
+    "vanish",
+    [
+        lambda frame: frame.update(controllers={}),
+        lambda frame: [hand.update(valid=False, buttons=[]) for hand in frame["controllers"].values()],
+        lambda frame: frame.update(visibility="hidden"),
+    ],
+)
+def test_a_controller_that_vanishes_with_a_button_down_fires_nothing(button, vanish):
+    script = Script().at(10, button).at(20, button, edit=vanish).at(30, button).at(1500, button).at(1510)
+    assert (script.intents, script.latched) == ([], False)
+
+
+def test_buttons_still_work_on_an_untracked_controller():
+    def untrack(frame):
+        frame["controllers"]["right"]["valid"] = False
+
+    assert Script().at(10, B, edit=untrack).at(20, edit=untrack).intents == ["arm_toggle"]
+
+
+def test_a_button_held_while_connecting_fires_nothing():
+    script = Script(B, GRIP).at(10, GRIP).at(2000, GRIP)
+    assert (script.intents, script.latched) == ([], False)
+
+
+@pytest.mark.parametrize("keys", [{"epoch": 1}, {"visibility": "visible-blurred"}])
+def test_a_break_clears_the_latches_for_any_client(keys):
+    assert not Script().at(10, GRIP).at(1010, GRIP).at(1020, edit=lambda frame: frame.update(keys)).latched
+
+
+@pytest.mark.parametrize(
+    ("down_late_ms", "up_late_ms", "fires"), [(240, 240, True), (260, 200, False), (0, 260, False)]
+)
+def test_a_gesture_with_a_late_frame_does_not_fire(down_late_ms, up_late_ms, fires):
+    script = Script().at(10, A, late_ms=down_late_ms).at(100, late_ms=up_late_ms)
+    assert bool(script.intents) == fires
+    assert script.relay.frame.delay_ms == pytest.approx(up_late_ms, abs=1)
+
+
+def test_a_late_b_fires_nothing_but_lets_go_of_the_arms():
+    script = Script().at(10, GRIP).at(1010, GRIP).at(1020, late_ms=500)
+    assert script.latched
+    assert not script.at(1030, B, late_ms=500).at(1040, late_ms=500).latched
+    assert script.intents == []
+
+
+def test_a_repeated_seq_is_not_read():
+    script = Script().at(10, A).at(20, edit=lambda frame: frame.update(seq=1))
+    assert (script.relay, script.intents) == (None, [])
+
+
+@pytest.mark.parametrize("ppm", [-200, 200])
+def test_hours_of_clock_drift_are_not_delay(ppm):
+    script = Script()
+    for second in range(10, 8 * 3600, 10):
+        script.at(second * 1000, late_ms=second * ppm / 1000)
+    assert script.relay.frame.delay_ms < 1
+
+
+@pytest.mark.parametrize(("round_trip_s", "delay_ms"), [(0.005, 20), (1.5, 1500)])
+def test_pings_tell_a_clock_that_slept_from_a_slow_link(round_trip_s, delay_ms):
+    script = Script().at(10, late_ms=1500)
+    script.session.take_pong(1.51 - round_trip_s, 1.51)
+    script.at(20, late_ms=1500).at(30, late_ms=1500)
+    assert script.relay.frame.delay_ms == pytest.approx(delay_ms, abs=10)
+
+
+def press_without_answer(script, count=1):
+    for _ in range(count):
+        for down in ({X}, set()):
+            script.headset.down = down
+            frame = decode_frame(json.dumps(script.headset.next_frame() | {"client_time_ms": 0}))
+            relay = script.session.take_frame(frame, 0.0)
+    return relay
+
+
+def test_an_event_is_retried_until_it_is_answered_or_too_old():
+    script = Script()
+    press_without_answer(script, 2)
+
+    def due(now_s):
+        return [event.event_id for event in script.session.due_events(now_s)]
+
+    assert [due(0), due(0.19), due(0.2)] == [[0, 1], [], [0, 1]]
+    script.session.take_reply(vr.Reply("s", 0))
+    assert [due(1.7), due(2.01)] == [[1], []]
+
+
+def test_the_event_queue_is_bounded():
+    script = Script()
+    assert not press_without_answer(script, MAX_PENDING_EVENTS).dropped_event
+    assert press_without_answer(script).dropped_event
+    assert len(script.session.due_events(0)) == MAX_PENDING_EVENTS

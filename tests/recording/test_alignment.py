@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+from telehand.dataset import statistics
+from telehand.recorder.align import Aligner
+
+
+def play(events, cameras=("a",)):
+    """Each event is (arrival time, stream, capture time, value)."""
+    aligner, rows = Aligner(10, cameras, gripper_slots={1}), []
+    for _, stream, time_s, value in sorted(events, key=lambda event: event[0]):
+        if stream in cameras:
+            aligner.add_picture(stream, time_s, value)
+        else:
+            getattr(aligner, f"add_{stream}")(time_s, value)
+        rows += aligner.rows()
+    return aligner, rows
+
+
+def every(period_s, stream, value, start_s=0.0, end_s=1.0, delay_s=0.0):
+    return [(t + delay_s, stream, t, value(t)) for t in np.arange(start_s, end_s, period_s).tolist()]
+
+
+STATE = every(0.037, "state", lambda t: (t, t), end_s=3)
+ACTIONS = every(0.011, "action", lambda t: (t, t), start_s=0.05, end_s=3)
+
+
+def test_joints_are_interpolated_and_grippers_and_actions_are_held():
+    _, rows = play(STATE + ACTIONS + every(0.1, "a", float, start_s=0.02, end_s=3))
+    assert [row.time_s for row in rows] == pytest.approx(0.12 + np.arange(29) / 10)
+    for row in rows:
+        assert row.qpos[0] == pytest.approx(row.time_s)
+        assert row.qpos[1] == max(t for _, _, t, _ in STATE if t <= row.time_s)
+        assert row.action == max(value for _, _, t, value in ACTIONS if t <= row.time_s)
+
+
+def test_pictures_are_matched_by_when_they_were_taken_not_by_when_they_came():
+    cameras = every(0.1, "a", float, end_s=3) + every(0.045, "b", float, end_s=3, delay_s=0.3)
+    _, rows = play(STATE + ACTIONS + cameras, ("a", "b"))
+    assert len(rows) > 20
+    assert max(abs(row.pictures["a"][0] - row.time_s) for row in rows) < 1e-9
+    assert max(abs(row.pictures["b"][0] - row.time_s) for row in rows) <= 0.0225 + 1e-9
+
+
+def test_a_camera_that_dies_holds_up_nothing():
+    _, rows = play(STATE + ACTIONS + every(0.1, "a", float, end_s=1.05))
+    assert rows[-1].time_s > 2.3
+    assert rows[-1].pictures["a"][0] == pytest.approx(1.0)
+
+
+def test_no_row_comes_before_every_stream_has_begun():
+    aligner, rows = play(STATE + ACTIONS + every(0.1, "a", float, end_s=3), ("a", "b"))
+    assert (rows, aligner.silent_cameras()) == ([], ["b"])
+
+
+def test_merged_statistics_match_those_of_the_whole():
+    random = np.random.default_rng(0)
+    episodes = [
+        random.normal(centre, 1, (length, 2)) for centre, length in ((0, 3000), (6, 1000), (-4, 2000))
+    ]
+    merged = statistics.merge([statistics.of_column(episode) for episode in episodes])
+    whole = statistics.of_column(np.vstack(episodes))
+    for name in ("min", "max", "mean", "std", "count"):
+        assert merged[name] == pytest.approx(whole[name])
+    for name in statistics.QUANTILES:  # a mean of the episodes' q99 would be off by 6
+        assert merged[name] == pytest.approx(whole[name], abs=0.4)

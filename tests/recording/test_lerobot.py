@@ -1,0 +1,35 @@
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from tests.support.lerobot_peers import load_with_lerobot
+from tests.support.takes import ROBOT, action_of, open_recorder, qpos_of, record, rgb_of
+
+TAKES = [(45, "pick up the cube"), (3, '把 "杯子" 放下'), (31, "pick up the cube")]  # the second is red
+
+
+@pytest.mark.peers
+@pytest.mark.parametrize(
+    ("version", "state", "action"),
+    [("v2.1", "observations.state.qpos", "action.qpos"), ("v3.0", "observation.state", "action")],
+)
+def test_lerobot_gives_back_every_frame_that_went_in(tmp_path, monkeypatch, version, state, action):
+    monkeypatch.setattr("telehand.dataset.layout.CHUNK_SIZE", 2)  # so that the third take starts a new chunk
+    for take, (length, task) in enumerate(TAKES):
+        with closing(open_recorder(tmp_path / "data", version)) as recorder:
+            record(recorder, take, length, task)
+    assert (tmp_path / "data/data/chunk-001").is_dir()
+
+    loaded = load_with_lerobot(tmp_path / "data")
+    expected = [(take, frame, task) for take, (length, task) in enumerate(TAKES) for frame in range(length)]
+    for got, (take, frame, task) in zip(loaded["frames"], expected, strict=True):
+        assert (got["episode_index"], got["frame_index"], got["task"]) == (take, frame, task)
+        assert got[state] == pytest.approx(qpos_of(take, frame), abs=1e-6)
+        assert got[action] == pytest.approx(action_of(take, frame), abs=1e-6)
+        for index, camera in enumerate(ROBOT.cameras):
+            colour = np.mean(got[f"observation.images.{camera}"], (1, 2))
+            assert colour == pytest.approx(rgb_of(take, frame, index), abs=6)
+    actions = np.array([action_of(take, frame) for take, frame, _ in expected])
+    assert loaded["stats"][action]["mean"] == pytest.approx(actions.mean(0), abs=1e-6)
+    assert loaded["stats"][action]["std"] == pytest.approx(actions.std(0), abs=1e-6)

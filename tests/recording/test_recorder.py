@@ -1,0 +1,231 @@
+import errno
+import json
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from telehand.errors import UserError
+from telehand.protocol import takes
+from tests.support.desk import kinematics_of
+from tests.support.episodes import columns_of, info_of, pictures_of, snapshot
+from tests.support.takes import ROBOT, action_of, feed, open_recorder, qpos_of, record, rgb_of, stop
+
+NAMES = {
+    "v2.1": ["observations.state.qpos", "observations.state.eef", "action.qpos", "action.eef"],
+    "v3.0": ["observation.state", "eef.state", "action", "eef.action"],
+}
+both_formats = pytest.mark.parametrize("version", NAMES)
+
+
+@pytest.fixture
+def root(tmp_path):
+    return tmp_path / "new folder" / "数据"
+
+
+def episode_rows(root):
+    return [json.loads(line) for line in (root / "meta/episodes.jsonl").read_text().splitlines()]
+
+
+@both_formats
+def test_takes_are_appended_across_restarts(root, version):
+    for take, (length, task) in enumerate([(20, "pick"), (12, "放"), (15, "pick")]):
+        with closing(open_recorder(root, version)) as recorder:
+            assert record(recorder, take, length, task).episode_index == take
+    info, columns = info_of(root), columns_of(root, 2)
+    assert (info["total_episodes"], info["total_frames"], info["total_tasks"]) == (3, 47, 2)
+    assert list(columns) == [
+        *NAMES[version],
+        "timestamp",
+        "capture_time",
+        "frame_index",
+        "episode_index",
+        "index",
+        "task_index",
+    ]
+    state, eef, action, action_eef = (columns[name] for name in NAMES[version])
+    assert state == pytest.approx(np.array([qpos_of(2, frame) for frame in range(15)]), abs=1e-6)
+    assert (action == np.float32([action_of(2, frame) for frame in range(15)])).all()
+    assert eef[3, :3] == pytest.approx(
+        kinematics_of("dual_franka").eef(state[3], ROBOT.arms[0]).position_m, abs=1e-6
+    )
+    assert action_eef[:-1] == pytest.approx(eef[1:], abs=1e-6)
+    assert (columns["timestamp"] == np.float32(np.arange(15) / 30)).all()
+    assert columns["capture_time"] == pytest.approx(5000 + np.arange(15) / 30, abs=1e-9)
+    assert (columns["index"].tolist(), set(columns["task_index"])) == (list(range(32, 47)), {0})
+    colours = pictures_of(root, "observation.images.cam_right_wrist", 2).mean((1, 2))
+    assert colours == pytest.approx(np.array([rgb_of(2, frame, 2) for frame in range(15)]), abs=6)
+    assert sorted(path.name for path in root.iterdir()) == ["data", "meta", "videos"]
+
+
+def test_v21_is_laid_out_as_the_original_does(root):
+    with closing(open_recorder(root)) as recorder:
+        record(recorder, 0, 12)
+    cameras = [f"observation.images.{camera}" for camera in ROBOT.cameras]
+    assert {name for name, digest in snapshot(root).items() if digest} == {
+        "data/chunk-000/episode_000000.parquet",
+        *(f"videos/chunk-000/{key}/episode_000000.mp4" for key in cameras),
+        *(
+            f"meta/{name}"
+            for name in ("info.json", "episodes.jsonl", "episodes_stats.jsonl", "tasks.jsonl", "stats.json")
+        ),
+    }
+    features, (row,) = info_of(root)["features"], episode_rows(root)
+    assert features["action.qpos"]["names"][6:9] == ["left.j6", "left.gripper", "right.j0"]
+    assert features["action.eef"]["names"][:4] == ["left.x", "left.y", "left.z", "left.qw"]
+    assert (row["tasks"], row["length"], row["quality"], row["quality_issues"]) == (["pick"], 12, "green", [])
+    assert row["alignment_image_stream_stats"]["cam_high"]["estimated_hz"] == pytest.approx(30)
+    green = json.loads((root / "meta/stats.json").read_text())[cameras[1]]["mean"][1]
+    assert green == [[pytest.approx(120 / 255)]]
+
+
+def test_video_is_on_disk_before_the_take_ends_and_a_cancel_leaves_nothing(root):
+    with closing(open_recorder(root)) as recorder:
+        recorder.handle(takes.Start(0, "pick"))
+        feed(recorder, 0, range(30))
+        assert min(path.stat().st_size for path in root.rglob("*.mp4")) > 2000
+        recorder.handle(takes.Cancel(0))
+        assert snapshot(root) == {}
+    assert not root.parent.exists()
+
+
+def test_closing_saves_the_running_take(root):
+    with closing(open_recorder(root)) as recorder:
+        recorder.handle(takes.Start(0, "pick"))
+        feed(recorder, 0, range(12))
+    assert info_of(root)["total_frames"] == 12
+
+
+@pytest.mark.parametrize(
+    ("length", "cameras", "reason"),
+    [
+        (0, ROBOT.cameras, "no frames"),
+        (20, ROBOT.cameras[:2], "cam_right_wrist"),
+        (200, ROBOT.cameras[:2], "cam_right_wrist"),
+    ],
+)
+def test_an_empty_take_is_not_reported_as_saved(root, length, cameras, reason):
+    with closing(open_recorder(root)) as recorder:
+        finished = record(recorder, 0, length, cameras=cameras)
+        assert (finished.episode_index, snapshot(root)) == (None, {})
+        assert reason in finished.message
+        assert record(recorder, 1, 12).episode_index == 0
+
+
+def garble_a_picture(recorder):
+    feed(recorder, 0, range(12))
+    recorder.handle(takes.Observed(5000 + 11 / 30, qpos_of(0, 11)), b"\xc1")
+    assert "invalid robot observation" in recorder.progress().warning
+
+
+FAULTS = {
+    "episode_too_short": lambda recorder: feed(recorder, 0, range(9)),
+    "image_skew_exceeded": lambda recorder: feed(recorder, 0, [*range(6), *range(9, 15)]),
+    "non_monotonic_timestamp": lambda recorder: feed(recorder, 0, [*range(12), -500]),
+    "interrupted": lambda recorder: feed(recorder, 0, [*range(12), 10**9]),
+    "invalid_image_shape": garble_a_picture,
+}
+
+
+@pytest.mark.parametrize("code", FAULTS)
+def test_a_flawed_take_is_saved_as_red(root, code):
+    with closing(open_recorder(root)) as recorder:
+        recorder.handle(takes.Start(0, "pick"))
+        FAULTS[code](recorder)
+        assert stop(recorder, 0).quality == "red"
+    (row,) = episode_rows(root)
+    assert [issue["code"] for issue in row["quality_issues"]] == [code]
+    assert len(pictures_of(root, "observation.images.cam_high", 0)) == row["length"] < 20
+
+
+@pytest.mark.parametrize(
+    ("storage", "size"), [({}, (50, 70)), ({"image_height": 32, "image_width": 40}, (32, 40))]
+)
+def test_pictures_get_an_even_or_the_configured_size(root, storage, size):
+    with closing(open_recorder(root, **storage)) as recorder:
+        record(recorder, 0, 12, size=(51, 71))
+    assert pictures_of(root, "observation.images.cam_high", 0).shape == (12, *size, 3)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"dataset_format": "v3.0"}, "codebase_version is 'v2.1'"),
+        ({"fps": 15}, "fps is 30"),
+        ({"image_height": 32, "image_width": 32}, r"shape \[48, 64, 3\]"),
+    ],
+)
+def test_a_dataset_with_another_schema_is_refused_untouched(root, change, reason):
+    with closing(open_recorder(root)) as recorder:
+        record(recorder, 0, 12)
+    before = snapshot(root)
+    with pytest.raises(UserError, match=reason):
+        open_recorder(root, **change)
+    with closing(open_recorder(root)) as recorder:
+        assert "cameras do not fit" in record(recorder, 1, 12, size=(32, 32)).message
+    assert snapshot(root) == before
+
+
+@pytest.mark.parametrize(
+    ("version", "name", "content"),
+    [
+        ("v2.1", "meta/info.json", b"{"),
+        ("v2.1", "meta/info.json", b"[]"),
+        ("v2.1", "meta/episodes.jsonl", b""),
+        ("v2.1", "data/chunk-000/episode_000001.parquet", b"someone's"),
+        ("v3.0", "meta/tasks.parquet", b"junk"),
+    ],
+)
+def test_damaged_metadata_is_refused_untouched(root, version, name, content):
+    with closing(open_recorder(root, version)) as recorder:
+        record(recorder, 0, 12)
+    (root / name).write_bytes(content)
+    before = snapshot(root)
+    with pytest.raises(UserError, match="damaged"):
+        open_recorder(root, version)
+    assert snapshot(root) == before
+
+
+def test_a_folder_of_other_things_and_a_second_writer_are_refused(tmp_path):
+    with closing(open_recorder(tmp_path)), pytest.raises(UserError, match="Another Telehand"):
+        open_recorder(tmp_path)
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(UserError, match="not a LeRobot dataset"):
+        open_recorder(tmp_path)
+    with pytest.raises(UserError, match="Cannot use"):
+        open_recorder(tmp_path / "notes.txt")
+    assert list(snapshot(tmp_path)) == ["notes.txt"]
+
+
+@both_formats
+def test_a_save_cut_short_at_any_move_leaves_the_episode_whole_or_absent(tmp_path, monkeypatch, version):
+    def save_with_failure(root, failing_move):
+        moves = []
+
+        def failing(real):
+            def move(self, target):
+                moves.append(target)
+                if len(moves) == failing_move:
+                    raise OSError(errno.ENOSPC, "No space left on device")
+                return real(self, target)
+
+            return move
+
+        with closing(open_recorder(root, version)) as recorder, monkeypatch.context() as patch:
+            record(recorder, 0, 12)
+            before = snapshot(root)
+            patch.setattr(Path, "rename", failing(Path.rename))
+            patch.setattr(Path, "replace", failing(Path.replace))
+            finished = record(recorder, 1, 12)
+        open_recorder(root, version).close()
+        return before, snapshot(root), finished, len(moves)
+
+    _, whole, _, count = save_with_failure(tmp_path / "clean", None)
+    outcomes = set()
+    for failing_move in range(1, count + 1):
+        before, after, finished, _ = save_with_failure(tmp_path / str(failing_move), failing_move)
+        assert "No space left" in finished.message
+        assert after == (before if finished.episode_index is None else whole)
+        outcomes.add(finished.episode_index)
+    assert outcomes == {None, 1}

@@ -1,0 +1,108 @@
+"""Headless Chromium with IWER, Meta's WebXR emulator, around the real page."""
+
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from tests.support.waiting import require, wait_for
+
+_IWER = Path(__file__).parents[2] / "web/node_modules/iwer/build/iwer.min.js"
+_FLAGS = (
+    "--use-angle=swiftshader --enable-unsafe-swiftshader --disable-background-networking "
+    "--disable-component-update --disable-sync --disable-quic --no-first-run"
+)
+# IWER marks every pose as guessed and never loses one, so `tracking` takes both over.
+_SET_UP = """
+window.device = new IWER.XRDevice({...IWER.metaQuest3, ...DEVICE});
+device.installRuntime({forceInstall: true});
+window.tracking = {left: 'good', right: 'good'};
+const realGetPose = IWER.XRFrame.prototype.getPose;
+IWER.XRFrame.prototype.getPose = function (space, base) {
+  const owner = [...this.session.inputSources].find((source) => source.gripSpace === space);
+  const state = owner ? tracking[owner.handedness] : 'good';
+  if (state === 'null') return null;
+  return new IWER.XRPose(realGetPose.call(this, space, base).transform, state === 'guessed');
+};
+window.sent = {count: 0, last: null};
+const realSend = WebSocket.prototype.send;
+WebSocket.prototype.send = function (text) {
+  sent = {count: sent.count + 1, last: JSON.parse(text)};
+  realSend.call(this, text);
+};
+"""
+BUTTONS = {"A": ("right", "a-button"), "B": ("right", "b-button"), "X": ("left", "x-button")}
+BUTTONS |= {
+    f"{hand} {name}": (hand, key)
+    for hand in ("left", "right")
+    for name, key in (("grip", "squeeze"), ("trigger", "trigger"))
+}
+
+
+@contextmanager
+def chromium():
+    path = require(
+        next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None),
+        "Chromium",
+    )
+    require(_IWER.exists(), "IWER; run `npm ci` in web/")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=_FLAGS.split())
+        yield browser
+        browser.close()
+
+
+class HeadsetPage:
+    def __init__(self, browser, url, device="{}", size=(320, 200)):
+        self.page = browser.new_page(viewport={"width": size[0], "height": size[1]})
+        self.page.set_default_timeout(60_000)
+        self.errors = []
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        # The emulator catches what the frame loop throws, and only logs it.
+        self.page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
+        if device:
+            self.page.add_init_script(f"{_IWER.read_text()};{_SET_UP.replace('DEVICE', device)}")
+        self.page.goto(url)
+
+    def close(self):
+        self.page.close()
+
+    def enter(self, label="ENTER MR"):
+        self.page.get_by_role("button", name=label).click()
+        self.do("")
+
+    def do(self, script):
+        """Returns the frame that the page sent, once the change has had three frames to show."""
+        count = self.page.evaluate(f"() => {{ {script}; return sent.count; }}")
+        self.until(f"sent.count >= {count + 3}")
+        return self.page.evaluate("sent.last")
+
+    def until(self, condition):
+        # Not `wait_for_function`, which needs the `eval` that the page's security policy forbids.
+        wait_for(lambda: self.page.evaluate(f"() => {condition}"), condition)
+
+    def set(self, value, *buttons):
+        calls = (
+            "device.controllers.{}.updateButtonValue('{}', {})".format(*BUTTONS[name], value)
+            for name in buttons
+        )
+        return self.do(";".join(calls))
+
+    def press(self, *buttons, until=lambda: None):
+        self.set(1, *buttons)
+        until()
+        self.set(0, *buttons)
+
+    def last_pulse(self, hand):
+        return self.page.evaluate(
+            f"""() => {{
+              const sources = [...device.activeSession.inputSources];
+              const pad = sources.find((source) => source.handedness === '{hand}').gamepad;
+              const pulse = pad.hapticActuators[0][IWER.P_GAMEPAD].lastPulse;
+              return pulse && [pulse.value, pulse.duration];
+            }}"""
+        )
+
+    def text(self, element_id):
+        return self.page.text_content(f"#{element_id}")

@@ -1,0 +1,178 @@
+"""Headset, node, control and an ideal robot in one object, on a clock that the test owns.
+
+Everything passes through the real codecs, but through no socket.
+"""
+
+import json
+from functools import cache
+
+from telehand import geometry as g
+from telehand.control import status
+from telehand.kinematics.model import Kinematics
+from telehand.node.session import Session, Timing
+from telehand.protocol import takes, vr
+from telehand.protocol.browser import decode_frame
+from telehand.protocol.robot import Feedback
+from telehand.robots.presets import load_config, robot_of
+from telehand.sim.headset import VirtualHeadset
+from telehand.teleop.permission import Mode
+from telehand.teleop.results import Hold
+from telehand.teleop.station import Station
+
+A, B, X, Y = "right.primary", "right.secondary", "left.primary", "left.secondary"
+LEFT, RIGHT = "left_arm", "right_arm"
+OUR_KEYS = ("epoch", "epoch_cause", "delay_ms", "node_time_ms")
+
+
+def client(**keys):
+    return {"collection": {"teleop": {"client": keys}}}
+
+
+def safety(**keys):
+    return {"collection": {"teleop": {"safety": keys}}}
+
+
+@cache
+def kinematics_of(preset):
+    return Kinematics(robot_of(load_config(preset)), {})
+
+
+class Desk:
+    def __init__(self, preset="dual_franka", overrides=None, rate_hz=90, original_node=False):
+        self.config = load_config(preset, overrides)
+        self.robot = robot_of(self.config)
+        self.kinematics = kinematics_of(preset)
+        self.station = Station(
+            self.config, Kinematics(self.robot, self.config.robot.base_positions_m), "a task"
+        )
+        self.teleop = self.station.teleop
+        self.now_s, self.period_s = 100.0, 1 / rate_hz
+        self.original_node = original_node  # sends none of our keys, and clears no latch when asked
+        self.headset, self.session = VirtualHeadset(), Session("first", Timing())
+        self.extra = {}  # keys for each browser frame
+        self.untracked = set()
+        self.measured, self.robot_follows, self.robot_talks, self.robot_clock_s = (
+            self.robot.initial_qpos,
+            True,
+            True,
+            0,
+        )
+        self.sent, self.replies, self.hold = [], [], None
+        self.run(0.05)
+
+    def browser_frame(self):
+        frame = self.headset.next_frame() | {"client_time_ms": (self.now_s - 42) * 1000} | self.extra
+        for hand in self.untracked:
+            frame["controllers"][hand]["valid"] = False
+        return frame
+
+    def through_node(self, frame):
+        """The messages that the node publishes for this frame."""
+        relay = self.session.take_frame(decode_frame(json.dumps(frame)), self.now_s)
+        messages = [json.loads(vr.encode(m)) for m in (relay.frame, *self.session.due_events(self.now_s))]
+        if self.original_node:
+            messages[0] = {key: value for key, value in messages[0].items() if key not in OUR_KEYS}
+        return messages
+
+    def deliver(self, *messages):
+        for message in messages:
+            data = json.dumps(message).encode() if isinstance(message, dict) else vr.encode(message)
+            self.station.take_vr(vr.decode_from_node(data), self.now_s)
+        self.station.handle_events(self.now_s)
+
+    def advance(self):
+        self.now_s += self.period_s
+        if self.robot_talks:
+            self.teleop.feedback.take(Feedback(self.now_s + self.robot_clock_s, self.measured), self.now_s)
+        self.station.takes.take_progress(takes.Progress(), self.now_s)
+
+    def tick(self):
+        if self.station.mode is Mode.HOMING:
+            result = self.station.home_step(self.now_s)
+        else:
+            result = self.teleop.plan(self.now_s)
+            result = result if isinstance(result, Hold) else self.teleop.commit(result, self.now_s)
+        self.hold = result if isinstance(result, Hold) else None
+        if not self.hold:
+            self.sent.append(result)
+            self.measured = result if self.robot_follows else self.measured
+        for reply in self.teleop.notices.outbox:
+            self.replies.append(reply)
+            parsed = vr.decode_reply(vr.encode(reply))
+            if parsed.session_id == self.session.id and not (self.original_node and parsed.clear_grip):
+                self.session.take_reply(parsed)
+        self.teleop.notices.outbox.clear()
+
+    def step(self, frames=True):
+        self.advance()
+        if frames:
+            self.deliver(*self.through_node(self.browser_frame()))
+        self.tick()
+
+    def run(self, seconds, frames=True):
+        for _ in range(max(round(seconds / self.period_s), 1)):
+            self.step(frames)
+
+    def press(self, *buttons, seconds=0.05):
+        self.headset.down |= set(buttons)
+        self.run(seconds)
+        self.headset.down -= set(buttons)
+        self.step()
+        self.step()
+
+    def grip(self, *hands):
+        self.press(*(f"{hand}.grip" for hand in hands), seconds=1.1)
+
+    def engage(self):
+        self.press(B)
+        self.grip("left", "right")
+        assert self.authorized == [LEFT, RIGHT]
+        return self
+
+    def shift(self, hand, base_m=g.ZERO, turn_base_rad=g.ZERO):
+        """Moves a hand at once, along the robot's axes under the presets' rotation."""
+
+        def to_xr(vector):
+            return (-vector[1], vector[2], -vector[0])
+
+        position_m, quat = self.headset.xr_from_grip[hand]
+        turn = g.quat_from_rotation_vector(to_xr(turn_base_rad))
+        self.headset.xr_from_grip[hand] = g.Pose(g.add(position_m, to_xr(base_m)), g.multiply(turn, quat))
+
+    def glide(self, hand, base_m, seconds=0.5):
+        steps = round(seconds / self.period_s)
+        for _ in range(steps):
+            self.shift(hand, g.add(g.ZERO, base_m, 1 / steps))
+            self.step()
+
+    def reconnect(self, session_id="second"):
+        self.session = Session(session_id, Timing())
+
+    def eef(self, arm, qpos=None):
+        group = next(group for group in self.robot.arms if group.name == arm)
+        return self.kinematics.eef(qpos or self.measured, group)
+
+    def moved_m(self, arm, since):
+        return g.separation(self.eef(arm), self.eef(arm, since))[0]
+
+    def joints(self, group, qpos=None):
+        return (qpos or self.measured)[self.robot.joint_slots[group]]
+
+    def gripper(self, arm):
+        return self.sent[-1][self.robot.gripper_slots[arm]]
+
+    @property
+    def status(self):
+        return status.describe(self.station, self.hold, self.robot.name, self.now_s)
+
+    @property
+    def authorized(self):
+        return self.status["teleop"]["authorized_groups"]
+
+    @property
+    def acks(self):
+        return [reply for reply in self.replies if isinstance(reply, vr.EventAck)]
+
+    @property
+    def told(self):
+        return " ".join(reply.message for reply in self.replies)

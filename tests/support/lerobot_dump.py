@@ -1,0 +1,21 @@
+"""Runs in a LeRobot environment: reads every frame through LeRobot's loader, and prints what it got."""
+
+import json
+import sys
+
+import lerobot
+from lerobot.datasets.lerobot_dataset import LeRobotDataset
+
+dataset = LeRobotDataset("local/test", root=sys.argv[1], video_backend="pyav")
+frames = []
+for index in range(len(dataset)):
+    frame = {}
+    for key, value in dataset[index].items():
+        if key in dataset.meta.video_keys:
+            value = value.reshape(3, 2, value.shape[1] // 2, 2, -1).mean((2, 4)) * 255
+        frame[key] = value if isinstance(value, str) else value.tolist()
+    frames.append(frame)
+stats = {
+    key: {name: value.tolist() for name, value in each.items()} for key, each in dataset.meta.stats.items()
+}
+print(json.dumps({"version": lerobot.__version__, "frames": frames, "stats": stats}))

@@ -1,0 +1,92 @@
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from telehand import geometry as g
+from telehand.kinematics.ik import Solver
+from telehand.kinematics.model import Kinematics
+from tests.support.desk import kinematics_of
+
+REFERENCES = json.loads((Path(__file__).parent / "data/reference-poses.json").read_text())["robots"]
+turns = st.tuples(*[st.floats(-1.8, 1.8)] * 3)
+
+
+def targets_of(kinematics, qpos):
+    return {arm.name: kinematics.eef(qpos, arm) for arm in kinematics.robot.arms}
+
+
+@pytest.mark.parametrize("preset", REFERENCES)
+def test_forward_kinematics_matches_pinocchio(preset):
+    kinematics = kinematics_of(preset)
+    assert list(kinematics.robot.initial_qpos) == REFERENCES[preset][0]["qpos"]
+    assert not kinematics.pairs_within(kinematics.robot.initial_qpos, 0.05)
+    for reference in REFERENCES[preset]:
+        for arm, pose in targets_of(kinematics, reference["qpos"]).items():
+            wanted = reference["eef"][arm]
+            assert max(g.separation(pose, g.Pose(wanted[:3], wanted[3:7]))) < 1e-7
+
+
+@pytest.mark.parametrize("preset", REFERENCES)
+def test_ik_finds_reachable_poses_and_reports_their_true_residual(preset):
+    kinematics, random = kinematics_of(preset), np.random.default_rng(0)
+    home, solver = kinematics.robot.initial_qpos, Solver(kinematics, avoid_self_collision=False)
+    for _ in range(50):
+        goal = list(home)
+        for slot, (low, high) in kinematics.ranges_rad.items():
+            goal[slot] = float(np.clip(home[slot] + random.uniform(-0.3, 0.3), low + 0.05, high - 0.05))
+        targets = targets_of(kinematics, goal)
+        solution = solver.solve(targets, home, home)
+        for arm, pose in targets_of(kinematics, solution.qpos).items():
+            assert g.separation(pose, targets[arm]) == pytest.approx(solution.residuals[arm], abs=1e-9)
+            assert solution.residuals[arm][0] < 0.003
+            assert solution.residuals[arm][1] < 0.01
+
+
+@pytest.mark.parametrize("preset", REFERENCES)
+def test_ik_keeps_joint_limits_toward_any_target(preset):
+    kinematics, random = kinematics_of(preset), np.random.default_rng(1)
+    home, solver = kinematics.robot.initial_qpos, Solver(kinematics)
+    for _ in range(50):
+        target = g.Pose(tuple(random.uniform(-1, 1, 3)), g.normalized(random.normal(size=4)))
+        qpos = solver.solve({"left_arm": target}, home, home).qpos
+        assert all(
+            low - 1e-6 <= qpos[slot] <= high + 1e-6 for slot, (low, high) in kinematics.ranges_rad.items()
+        )
+        assert (
+            tuple(qpos[kinematics.robot.gripper_slots["left_arm"] :])
+            == home[kinematics.robot.gripper_slots["left_arm"] :]
+        )
+
+
+def test_a_sagging_elbow_does_not_sink_further():
+    kinematics = kinematics_of("dual_franka")
+    home, solver = kinematics.robot.initial_qpos, Solver(kinematics)
+    targets, command = targets_of(kinematics, home), home
+    for _ in range(900):
+        measured = [value + 0.005 for value in command]
+        command = solver.solve(targets, measured, command).qpos
+    assert command == pytest.approx(home, abs=0.02)
+
+
+def test_moving_a_base_changes_the_gaps_but_not_the_arms_own_frame():
+    usual = kinematics_of("arx_x5")
+    close, home = Kinematics(usual.robot, {"left_arm": (0, -0.19, 0)}), usual.robot.initial_qpos
+    assert close.pairs_within(home, 0.01)
+    assert max(g.separation(*(targets_of(each, home)["left_arm"] for each in (usual, close)))) < 1e-12
+
+
+@given(turns, turns)
+def test_rotation_helpers_agree_with_each_other(first, second):
+    a, b = g.quat_from_rotation_vector(first), g.quat_from_rotation_vector(second)
+    assert g.rotation_vector(b, g.multiply(a, b)) == pytest.approx(first, abs=1e-9)
+    matrix = np.array([g.rotate(a, axis) for axis in np.eye(3)]).T
+    assert g.aligned(g.quat_from_matrix(matrix), a) == pytest.approx(a, abs=1e-9)
+    pose = g.Pose(second, a)
+    assert max(g.separation(g.compose(pose, g.inverse(pose)), g.Pose(g.ZERO, g.IDENTITY))) < 1e-9
+    assert g.separation(pose, g.Pose(second, tuple(-v for v in a))) == pytest.approx((0, 0), abs=1e-9)
+    assert math.hypot(*g.blend(pose, g.Pose(first, b), 0.3).quat_wxyz) == pytest.approx(1)

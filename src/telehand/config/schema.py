@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, field
 
+from telehand.config.dds import DdsConfig
 from telehand.geometry import Matrix3, Vec3
 
 Positive = Annotated[float, Meta(gt=0)]
@@ -29,13 +30,23 @@ class RobotConfig(_Section, frozen=True):
 
 
 class Transport(_Section, frozen=True):
-    type: Literal["zmq"] = "zmq"
+    type: Literal["zmq", "aurora"] = "zmq"
+    dds: DdsConfig = field(default_factory=DdsConfig)
+    min_stable_level: Annotated[int, Meta(ge=0, le=255)] = 100
     sub_endpoint: str = "tcp://127.0.0.1:5555"
     pub_endpoint: str = "tcp://127.0.0.1:5556"
     feedback_timeout_s: Positive = 0.25
     convert_bgr_to_rgb: bool = True
     disabled_cameras: tuple[str, ...] = ()
     disabled_groups: tuple[str, ...] = ()
+
+
+class Camera(_Section, frozen=True):
+    """Anything that FFmpeg opens."""
+
+    source: str
+    format: str = ""
+    options: dict[str, str] = {}
 
 
 class Inference(_Section, frozen=True):
@@ -92,6 +103,20 @@ class GripperOverride(_Section, frozen=True):
     threshold: Fraction | None = None
 
 
+class Grasp(_Section, frozen=True):
+    """A hand's shape with the trigger released and pulled: for each joint, from 0 (open) to 1 (closed)."""
+
+    open: tuple[Fraction, ...]
+    closed: tuple[Fraction, ...]
+
+
+class OneEuro(_Section, frozen=True):
+    min_cutoff_hz: Positive = 0.5
+    hz_per_m_s: Positive = 60.0
+    hz_per_rad_s: Positive = 12.0
+    speed_cutoff_hz: Positive = 2.0
+
+
 class Workspace(_Section, frozen=True):
     min: Vec3
     max: Vec3
@@ -115,6 +140,7 @@ class ArmSettings(_Section, frozen=True):
     base_from_xr_rotation: Matrix3
     gripper: Gripper
     workspace: Workspace | None = None
+    one_euro: OneEuro | None = None  # takes the place of the alpha
 
 
 class Client(_Section, frozen=True):
@@ -127,7 +153,10 @@ class Client(_Section, frozen=True):
     gripper: Gripper
     arms: dict[str, ArmOverride]
     heartbeat_timeout_s: Positive = 2.0
+    eef_filter: Literal["alpha", "one_euro"] = "alpha"
     eef_filter_alpha: Alpha = 1.0
+    one_euro: OneEuro = field(default_factory=OneEuro)
+    grasps: dict[str, Grasp] = {}  # the first is in use at the start
     workspace: Workspace | None = None
 
     def settings(self, group: str) -> ArmSettings:
@@ -140,6 +169,7 @@ class Client(_Section, frozen=True):
             base_from_xr_rotation=arm.base_from_xr_rotation or self.base_from_xr_rotation,
             gripper=msgspec.structs.replace(self.gripper, **own),
             workspace=arm.workspace or self.workspace,
+            one_euro=self.one_euro if self.eef_filter == "one_euro" else None,
         )
 
 
@@ -172,6 +202,7 @@ class Sim(_Section, frozen=True):
     image_height: Pixels = 240
     image_width: Pixels = 320
     renderer: Literal["auto", "egl", "osmesa", "raycast", "none"] = "auto"
+    camera_port: Annotated[int, Meta(ge=1, le=65000)] = 5560  # of a Fourier robot's first camera
     seed: Annotated[int, Meta(ge=0)] = 0
 
 
@@ -179,6 +210,7 @@ class Config(_Section, frozen=True):
     robot: RobotConfig
     collection: Collection
     transport: Transport = field(default_factory=Transport)
+    cameras: dict[str, Camera] = {}  # a camera that is not here comes inside the robot's observations
     inference_cfg: Inference = field(default_factory=Inference)
     control_channel: ControlChannel = field(default_factory=ControlChannel)
     sim: Sim = field(default_factory=Sim)

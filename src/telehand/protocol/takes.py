@@ -2,6 +2,7 @@
 
 import msgspec
 
+from telehand.protocol.hand_models import Side
 from telehand.protocol.robot import Qpos
 
 
@@ -23,10 +24,24 @@ class Cancel(_Message, frozen=True):
 
 
 class Observed(_Message, frozen=True):
-    """The robot's own message travels untouched as a second part, for its pictures."""
+    """A ZMQ robot's own message travels untouched as a second part, for its pictures."""
 
     robot_time_s: float
     qpos: Qpos
+    clock_offset_s: float = 0.0  # this machine's monotonic clock minus the robot's
+
+
+class Touched(_Message, frozen=True):
+    robot_time_s: float
+    side: Side
+    pads: bytes  # 6 pads of 96 cells
+
+
+class Flag(_Message, frozen=True):
+    """Something that control saw, and that makes the running take red."""
+
+    code: str
+    detail: str
 
 
 class Sent(_Message, frozen=True):
@@ -52,7 +67,7 @@ class Finished(_Message, frozen=True):
     quality: str = ""
 
 
-ToRecorder = Start | Stop | Cancel | Observed | Sent
+ToRecorder = Start | Stop | Cancel | Observed | Sent | Touched | Flag
 FromRecorder = Progress | Finished
 
 encode = msgspec.msgpack.Encoder().encode

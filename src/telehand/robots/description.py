@@ -2,11 +2,13 @@
 
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from telehand.config.files import convert, read_toml
 from telehand.geometry import Quat, Vec3
+from telehand.protocol.hand_models import MODELS, HandModel, Side
 
 FOLDER = Path(__file__).parent
 
@@ -14,15 +16,21 @@ FOLDER = Path(__file__).parent
 class Group(msgspec.Struct, frozen=True):
     name: str
     joints: tuple[str, ...]
-    # The rest is for arms only. An arm has one gripper value, which follows its joints.
+    # The rest is for arms only. After its joints comes one gripper value, or its hand's joints.
     eef_body: str = ""
     reference_body: str = "world"
     base_body: str = ""
-    finger_joints: tuple[str, ...] = ()
+    finger_joints: tuple[str, ...] = ()  # the model's; for a hand, in the SDK's order
+    hand: Literal["", "fdh6", "fdh12"] = ""
+    side: Side = "left"  # of a hand
+
+    @property
+    def hand_model(self) -> HandModel:
+        return MODELS[self.hand]
 
     @property
     def size(self) -> int:
-        return len(self.joints) + bool(self.eef_body)
+        return len(self.joints) + (self.hand_model.joints if self.hand else bool(self.eef_body))
 
 
 class Scene(msgspec.Struct, frozen=True):
@@ -34,16 +42,17 @@ class Scene(msgspec.Struct, frozen=True):
     cube_xy_m: tuple[float, float]
     grasp_quat_wxyz: Quat  # the right arm's EEF, holding the cube
     grasp_point_m: Vec3  # between the fingertips, in the EEF frame
+    tray_xy_m: tuple[float, float] | None = None
 
 
 class Robot(msgspec.Struct, frozen=True, dict=True):
     name: str
     groups: tuple[Group, ...]
     initial_qpos: tuple[float, ...]
-    gripper_open: float
-    gripper_close: float
     cameras: tuple[str, ...]
     scene: Scene
+    gripper_open: float = 1.0
+    gripper_close: float = 0.0
 
     @property
     def model_path(self) -> Path:
@@ -68,7 +77,13 @@ class Robot(msgspec.Struct, frozen=True, dict=True):
 
     @cached_property
     def gripper_slots(self) -> dict[str, int]:
-        return {arm.name: self.joint_slots[arm.name].stop for arm in self.arms}
+        return {arm.name: self.joint_slots[arm.name].stop for arm in self.arms if not arm.hand}
+
+    @cached_property
+    def finger_slots(self) -> dict[str, slice]:
+        """Each hand's place in the joint vector. Its values are the SDK's radians, in the SDK's order."""
+        starts = {arm: self.joint_slots[arm.name] for arm in self.arms if arm.hand}
+        return {arm.name: slice(span.stop, span.start + arm.size) for arm, span in starts.items()}
 
     def split(self, qpos: tuple[float, ...]) -> dict[str, tuple[float, ...]]:
         return {name: qpos[at.start : at.start + self.sizes[name]] for name, at in self.joint_slots.items()}

@@ -22,7 +22,9 @@ def load_config(name: str, overrides: Table | None = None) -> Config:
         if config.robot.type not in robot_names():
             raise BadValue("robot.type", f"unknown robot. {did_you_mean(config.robot.type, robot_names())}")
         robot = read_robot(config.robot.type)
-        rules.check_against_robot(config, robot.sizes, robot.gripper_slots, len(robot.initial_qpos))
+        rules.check_against_robot(
+            config, robot.sizes, [arm.name for arm in robot.arms], len(robot.initial_qpos)
+        )
     except BadValue as error:
         hint = ' To start from a preset, put _base_ = "dual_franka" on the first line.'
         bare = not any(layer.built_in for layer in layers) and "is missing" in str(error)

@@ -42,7 +42,9 @@ class Scene(msgspec.Struct, frozen=True):
     cube_xy_m: tuple[float, float]
     grasp_quat_wxyz: Quat  # the right arm's EEF, holding the cube
     grasp_point_m: Vec3  # between the fingertips, in the EEF frame
+    cube_size_m: Vec3 = (0.04, 0.04, 0.04)
     tray_xy_m: tuple[float, float] | None = None
+    approach_m: Vec3 = (0.0, 0.0, 0.12)  # from where a hand grasps to where it comes from
 
 
 class Robot(msgspec.Struct, frozen=True, dict=True):

@@ -5,7 +5,7 @@ It sees the robot and the cube in the simulator's observations, and control's st
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -20,6 +20,7 @@ from telehand.kinematics.model import Kinematics
 from telehand.links import sockets
 from telehand.protocol.robot import decode_feedback
 from telehand.robots.presets import robot_of
+from telehand.sim import backstage
 from telehand.sim.headset import Stream, VirtualHeadset
 
 RATE_HZ = 90
@@ -31,8 +32,13 @@ class Fumbled(Exception):
     """This attempt failed in a way that another might not."""
 
 
-class _Objects(msgspec.Struct):
-    objects: dict[str, list[float]]
+def glide(starts: Mapping[str, Pose], goals: Mapping[str, Pose]) -> Iterator[dict[str, Pose]]:
+    """The arms' targets for each frame of one smooth move."""
+    gaps = [g.separation(starts[arm], goal) for arm, goal in goals.items()]
+    steps = math.ceil(RATE_HZ * max(0.4, *(max(m / _SPEED_M_S, rad / _SPEED_RAD_S) for m, rad in gaps)))
+    for step in range(1, steps + 1):
+        share = (1 - math.cos(math.pi * step / steps)) / 2
+        yield {arm: g.blend(starts[arm], goal, share) for arm, goal in goals.items()}
 
 
 class Operator:
@@ -42,17 +48,29 @@ class Operator:
         self.robot, self._headset, self._stream = robot_of(config), headset, stream
         self._kinematics = Kinematics(self.robot, config.robot.base_positions_m)
         self._arms = {arm.name: config.collection.teleop.client.settings(arm.name) for arm in self.robot.arms}
-        self._eyes = sockets.open_socket(context, zmq.SUB, connect=config.transport.sub_endpoint)
+        seen, asked = backstage.endpoints(config.transport)
+        self._eyes = sockets.open_socket(context, zmq.SUB, connect=seen)
+        self._requests = sockets.open_socket(context, zmq.PUB, connect=asked)
         self._channel = sockets.open_socket(context, zmq.REQ, connect=config.control_channel.endpoint)
         self._asked = False
         self._observation: zmq.Frame | None = None
         self.status: dict[str, Any] = {}
         self.targets: dict[str, Pose] = {}  # in the world frame
 
-    def cube_m(self) -> Vec3:
+    def sight(self) -> backstage.Sight:
         assert self._observation is not None
-        x, y, z, *_ = msgspec.msgpack.decode(self._observation.buffer, type=_Objects).objects["cube"]
+        return msgspec.msgpack.decode(self._observation.buffer, type=backstage.Sight)
+
+    def cube_m(self) -> Vec3:
+        x, y, z, *_ = self.sight().objects["cube"]
         return (x, y, z)
+
+    async def ask_for_placement(self, number: int) -> None:
+        def placed() -> bool:
+            sockets.send(self._requests, backstage.request_placement(number))
+            return self.sight().placement >= number
+
+        await self.until("a fresh scene", placed)
 
     def world_from_eef(self, arm: str) -> Pose:
         assert self._observation is not None
@@ -97,21 +115,18 @@ class Operator:
             await self.press(f"{settings.controller}.grip", arm, partial(self._is_authorized, arm), hold=True)
             self.targets[arm] = self.world_from_eef(arm)
 
-    async def squeeze(self, arm: str, travel: float) -> None:
+    async def squeeze(self, arm: str, travel: float, duration_s: float = 1 / 3) -> None:
         hand = self._arms[arm].controller
-        start, steps = self._headset.triggers[hand], RATE_HZ // 3
+        start, steps = self._headset.triggers[hand], round(RATE_HZ * duration_s)
         for step in range(1, steps + 1):
             self._headset.triggers[hand] = start + (travel - start) * step / steps
             await self._step()
         await self.wait(0.2)
 
     async def move(self, goals: dict[str, Pose]) -> None:
-        starts = dict(self.targets)
-        gaps = [g.separation(starts[arm], goal) for arm, goal in goals.items()]
-        steps = math.ceil(RATE_HZ * max(0.4, *(max(m / _SPEED_M_S, rad / _SPEED_RAD_S) for m, rad in gaps)))
-        for step in range(1, steps + 1):
-            for arm, goal in goals.items():
-                self._lead(arm, g.blend(starts[arm], goal, (1 - math.cos(math.pi * step / steps)) / 2))
+        for targets in glide(dict(self.targets), goals):
+            for arm, target in targets.items():
+                self._lead(arm, target)
             await self._step()
             if not all(map(self._is_authorized, goals)):
                 raise Fumbled(self._last_words())

@@ -1,6 +1,5 @@
-"""The physics: the robot on position servos, a table and a cube. Only contact holds the cube."""
+"""The physics: the robot on position servos, among the scene's things. Only contact holds the cube."""
 
-import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,68 +8,99 @@ import numpy as np
 
 from telehand.config.schema import Config
 from telehand.kinematics.model import load_spec
+from telehand.protocol.hand_models import Floats
 from telehand.protocol.robot import Qpos
-from telehand.robots.description import Robot, Scene
+from telehand.robots.description import Robot
+from telehand.sim.scene import CUBE_SPREAD_M, add_scene, is_in_tray
 
 TIMESTEP_S = 0.002
-CUBE_HALF_M = 0.02
-CUBE_SPREAD_M = 0.04
-_ROOM_HALF_M = 3.0
-_BOX = mujoco.mjtGeom.mjGEOM_BOX
-_TOUCHES_ALL = {"contype": 1, "conaffinity": 3}
-_SEEN_ONLY = {"contype": 0, "conaffinity": 0}
+_TIDY_AFTER_S = 5.0  # a cube left in the tray goes back to the table, ready for the next take
+# Stiffness and limit: N m / rad and N m, or for a gripper N / m and N. Fourier publishes none for its hands.
+_ARM_SERVO, _GRIPPER_SERVO, _HAND_SERVO = (2000, 80), (1000, 20), (3, 0.4)
 
 
 class World:
     def __init__(self, config: Config, robot: Robot) -> None:
-        self._robot, self._random = robot, np.random.default_rng(config.sim.seed)
+        self.robot, self._seed = robot, config.sim.seed
         spec = load_spec(robot, config.robot.base_positions_m)
         _add_servos(spec, robot)
-        _add_scene(spec, robot.scene)
+        add_scene(spec, robot.scene)
         _set_options(spec, config)
         self.model = spec.compile()
         self.data = mujoco.MjData(self.model)
 
-        # Each servo follows one slot of the joint vector; a finger's does so through its travel.
+        # Each servo follows one slot of the joint vector; a gripper's does so through its travel.
         slots: list[int] = []
         scales, offsets = [], []
         for group in robot.groups:
-            slots += range(*robot.joint_slots[group.name].indices(len(robot.initial_qpos)))
-            scales += [1.0] * len(group.joints)
-            offsets += [0.0] * len(group.joints)
-            for finger in group.finger_joints:
+            start, count = (
+                robot.joint_slots[group.name].start,
+                group.size if group.hand else len(group.joints),
+            )
+            slots += range(start, start + count)
+            scales += [1.0] * count
+            offsets += [0.0] * count
+            for finger in () if group.hand else group.finger_joints:
                 slots.append(robot.gripper_slots[group.name])
                 scales.append(self.model.joint(finger).range[1] / (robot.gripper_open - robot.gripper_close))
                 offsets.append(robot.gripper_close)
         self._slots, self._scales, self._offsets = np.array(slots), np.array(scales), np.array(offsets)
         self._addresses = self.model.jnt_qposadr[self.model.actuator_trnid[:, 0]]
-        self._cube = self.data.joint("cube")
+        self._dofs = self.model.jnt_dofadr[self.model.actuator_trnid[:, 0]]
+        self._servo_of_slot = np.unique(slots, return_index=True)[1]
+        self._cube, self._cube_geom = self.data.joint("cube"), self.model.geom("cube").id
 
         self.command(robot.initial_qpos)
         self.data.qpos[self._addresses] = self.data.ctrl
-        self._place_cube()
-        mujoco.mj_forward(self.model, self.data)
+        for coupling in map(self.model.equality, range(self.model.neq)):  # or mimic joints start with a jolt
+            follower, leader = self.model.jnt_qposadr[[coupling.obj1id[0], coupling.obj2id[0]]]
+            self.data.qpos[follower] = coupling.data[0] + coupling.data[1] * self.data.qpos[leader]
+        self.place_cube(0)
 
     def command(self, qpos: Sequence[float]) -> None:
         self.data.ctrl = (np.asarray(qpos)[self._slots] - self._offsets) * self._scales
 
+    def command_slots(self, slots: slice, position_rad: Sequence[float] | Floats) -> None:
+        """For an arm's or a hand's part of the joint vector."""
+        self.data.ctrl[self._servo_of_slot[slots]] = position_rad
+
     def step(self, count: int) -> None:
         mujoco.mj_step(self.model, self.data, count)
-        if self._cube.qpos[2] < self._robot.scene.table_centre_m[2] - 0.3:
-            self._place_cube()  # it fell off, and nobody is there to pick it up
+        scene, cube_m = self.robot.scene, self._cube.qpos
+        if not is_in_tray(scene, cube_m) or self.is_cube_touched():
+            self._wanted_s = self.data.time
+        fell_off = cube_m[2] < scene.table_centre_m[2] - 0.3  # and nobody is there to pick it up
+        if fell_off or self.data.time - self._wanted_s > _TIDY_AFTER_S:
+            self.place_cube(self.placement + 1)
 
     def qpos(self) -> Qpos:
         values = self.data.qpos[self._addresses] / self._scales + self._offsets
         return tuple((np.bincount(self._slots, values) / np.bincount(self._slots)).tolist())
 
+    def slot_state(self, slots: slice) -> Floats:
+        """Of an arm or a hand, 3 x joints: rad, rad/s and N m."""
+        servos, data = self._servo_of_slot[slots], self.data
+        return np.array(
+            [data.qpos[self._addresses[servos]], data.qvel[self._dofs[servos]], data.actuator_force[servos]]
+        )
+
     def cube_pose(self) -> list[float]:
         return list(self._cube.qpos.tolist())
 
-    def _place_cube(self) -> None:
-        scene = self._robot.scene
-        xy_m = scene.cube_xy_m + self._random.uniform(-CUBE_SPREAD_M, CUBE_SPREAD_M, 2)
-        self._cube.qpos = [*xy_m, scene.table_centre_m[2] + CUBE_HALF_M, 1, 0, 0, 0]
+    def is_cube_touched(self) -> bool:
+        """By the robot: everything else belongs to the world's body."""
+        pairs = self.data.contact.geom
+        return bool(self.model.geom_bodyid[pairs[(pairs == self._cube_geom).any(1)]].all(1).any())
+
+    def place_cube(self, number: int) -> None:
+        """The seed and `number` alone decide where."""
+        scene = self.robot.scene
+        chance = np.random.default_rng([self._seed, number])
+        xy_m = scene.cube_xy_m + chance.uniform(-CUBE_SPREAD_M, CUBE_SPREAD_M, 2)
+        self._cube.qpos = [*xy_m, scene.table_centre_m[2] + scene.cube_size_m[2] / 2, 1, 0, 0, 0]
         self._cube.qvel = 0
+        self.placement, self._wanted_s = number, self.data.time
+        mujoco.mj_forward(self.model, self.data)
 
 
 def _add_servos(spec: Any, robot: Robot) -> None:
@@ -78,37 +108,16 @@ def _add_servos(spec: Any, robot: Robot) -> None:
         body.gravcomp = 1  # as a real arm's controller does
     for group in robot.groups:
         for joint in (*group.joints, *group.finger_joints):
-            # Stiffness in N m / rad and the limit in N m; for a finger, N / m and N.
-            stiffness, limit = (1000, 20) if joint in group.finger_joints else (2000, 80)
+            finger_servo = _HAND_SERVO if group.hand else _GRIPPER_SERVO
+            stiffness, limit = finger_servo if joint in group.finger_joints else _ARM_SERVO
             servo = spec.add_actuator(name=joint, target=joint, trntype=mujoco.mjtTrn.mjTRN_JOINT)
             servo.set_to_position(kp=stiffness, dampratio=1, inheritrange=True)
             servo.forcerange = [-limit, limit]
-        for finger in group.finger_joints[1:]:
+        for finger in () if group.hand else group.finger_joints[1:]:
             coupling = spec.add_equality(
                 type=mujoco.mjtEq.mjEQ_JOINT, name1=finger, name2=group.finger_joints[0]
             )
             coupling.data[:5] = [0, 1, 0, 0, 0]
-
-
-def _add_scene(spec: Any, scene: Scene) -> None:
-    world, (x, y, top), (depth, width) = spec.worldbody, scene.table_centre_m, scene.table_size_m
-    wood, grey = [0.78, 0.64, 0.47, 1], [0.35, 0.37, 0.4, 1]
-    world.add_geom(
-        type=_BOX, pos=[x, y, top - 0.02], size=[depth / 2, width / 2, 0.02], rgba=wood, **_TOUCHES_ALL
-    )
-    leg = (top - 0.04 - scene.floor_z_m) / 2
-    for side_x, side_y in ((1, 1), (1, -1), (-1, 1), (-1, -1)):
-        at = [x + side_x * (depth / 2 - 0.05), y + side_y * (width / 2 - 0.05), scene.floor_z_m + leg]
-        world.add_geom(type=_BOX, pos=at, size=[0.02, 0.02, leg], rgba=grey, **_SEEN_ONLY)
-    for axis, side in itertools.product(range(3), (-1, 1)):  # a closed room, so that no camera sees a void
-        at, size = [0.0, 0.0, scene.floor_z_m + _ROOM_HALF_M], [_ROOM_HALF_M] * 3
-        at[axis], size[axis] = at[axis] + side * (_ROOM_HALF_M + 0.01), 0.01
-        colour = [0.5, 0.54, 0.6, 1] if axis == 2 else [0.85, 0.9, 0.98, 1]
-        world.add_geom(type=_BOX, pos=at, size=size, rgba=colour, **_SEEN_ONLY)
-    cube = world.add_body(name="cube")
-    cube.add_freejoint(name="cube")
-    cube.add_geom(type=_BOX, size=[CUBE_HALF_M] * 3, mass=0.05, rgba=[0.88, 0.16, 0.14, 1], **_TOUCHES_ALL)
-    world.add_light(type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, dir=[-0.3, 0.2, -1], diffuse=[0.45] * 3)
 
 
 def _set_options(spec: Any, config: Config) -> None:

@@ -1,0 +1,99 @@
+"""A camera as a TCP stream that FFmpeg opens with no options: raw video in NUT, stamped at capture.
+
+Each viewer has a thread, which skips to the newest picture. So a slow viewer delays nobody else.
+"""
+
+import socket
+import threading
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any
+
+import av
+
+from telehand.errors import UserError
+from telehand.links.sockets import address_problem
+from telehand.protocol.robot import Image
+
+_TIME_BASE_S = Fraction(1, 1_000_000)
+_MOST_VIEWERS = 8
+_PATIENCE_S = 10.0  # a viewer that reads nothing for this long gives up its place
+
+
+class CameraStream:
+    def __init__(self, port: int, fps: int) -> None:
+        try:
+            self._listener = socket.create_server(("127.0.0.1", port))
+        except OSError as error:
+            raise UserError(address_problem(f"tcp://127.0.0.1:{port}", error.errno, error.strerror)) from None
+        self._listener.setblocking(False)
+        self._fps = fps
+        self._viewers: list[_Viewer] = []
+
+    def show(self, image: Image, time_s: float) -> None:
+        """Never blocks. `time_s` is on `time.monotonic()`, and becomes the picture's timestamp."""
+        self._viewers = [viewer for viewer in self._viewers if viewer.thread.is_alive()]
+        with suppress(OSError):  # nobody is waiting
+            link, _ = self._listener.accept()
+            if len(self._viewers) < _MOST_VIEWERS:
+                self._viewers.append(_Viewer(link, image, self._fps))
+            else:
+                link.close()
+        for viewer in self._viewers:
+            viewer.offer(image, time_s)
+
+    def close(self) -> None:
+        self._listener.close()
+        for viewer in self._viewers:
+            viewer.close()
+
+
+class _Viewer:
+    def __init__(self, link: socket.socket, sample: Image, fps: int) -> None:
+        link.settimeout(_PATIENCE_S)
+        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        link.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, sample.nbytes)  # little room for old pictures
+        self._link, self._shape, self._fps = link, sample.shape, fps
+        self._newest: tuple[Image, float] | None = None
+        self._closing, self._changed = False, threading.Condition()
+        self._muxed = bytearray()
+        self.thread = threading.Thread(target=self._serve, name="camera-viewer", daemon=True)
+        self.thread.start()
+
+    def offer(self, image: Image, time_s: float) -> None:
+        with self._changed:
+            self._newest = image, time_s
+            self._changed.notify()
+
+    def close(self) -> None:
+        with self._changed:
+            self._closing = True
+            self._changed.notify()
+        with suppress(OSError):
+            self._link.shutdown(socket.SHUT_RDWR)
+        self.thread.join()
+
+    def write(self, data: bytes) -> None:
+        """FFmpeg's output. It is sent later, since an error raised in here would be printed."""
+        self._muxed += data
+
+    def _next(self) -> tuple[Image, float] | None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._closing or self._newest is not None)
+            newest, self._newest = self._newest, None
+            return None if self._closing else newest
+
+    def _serve(self) -> None:
+        output: Any = self
+        container = av.open(output, "w", format="nut", options={"flush_packets": "1", "write_index": "0"})
+        with self._link, container, suppress(OSError):
+            video: Any = container.add_stream("rawvideo", rate=self._fps)
+            video.height, video.width, video.pix_fmt = *self._shape[:2], "rgb24"
+            video.time_base = video.codec_context.time_base = _TIME_BASE_S
+            while picture := self._next():
+                packet = av.Packet(picture[0].tobytes())
+                packet.stream, packet.time_base, packet.is_keyframe = video, _TIME_BASE_S, True
+                packet.pts = packet.dts = round(picture[1] / _TIME_BASE_S)
+                container.mux(packet)
+                self._link.sendall(self._muxed)
+                self._muxed.clear()

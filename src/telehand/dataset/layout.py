@@ -35,11 +35,19 @@ _BY_FORMAT: dict[DatasetFormat, Json] = {
 }
 
 
+class Sensor(NamedTuple):
+    """A column whose elements have no names. Of size 1, it is a scalar."""
+
+    dtype: str
+    size: int
+
+
 class Layout(NamedTuple):
     format: DatasetFormat
     robot_type: str
     fps: int
     vectors: dict[str, list[str]]  # each column's element names
+    sensors: dict[str, Sensor]
     video_keys: list[str]
     image_size: tuple[int, int] | None = None  # height and width, if they are fixed beforehand
 
@@ -52,7 +60,7 @@ class Video(NamedTuple):
 
 class Episode(NamedTuple):
     task: str
-    vectors: dict[str, NDArray[np.float32]]
+    columns: dict[str, NDArray[Any]]  # the vectors, then the sensors
     capture_time_s: NDArray[np.float64]
     videos: dict[str, Video]
     notes: Json  # extra fields for the episode's metadata row
@@ -62,6 +70,10 @@ def new_info(layout: Layout, sizes: dict[str, tuple[int, int]]) -> Json:
     features: Json = {
         column: {"dtype": "float32", "shape": [len(names)], "names": names}
         for column, names in layout.vectors.items()
+    }
+    features |= {
+        column: {"dtype": dtype, "shape": [size], "names": None}
+        for column, (dtype, size) in layout.sensors.items()
     }
     features |= {
         column: {"dtype": dtype, "shape": [1], "names": None} for column, dtype in _BOOKKEEPING.items()

@@ -69,7 +69,7 @@ class DatasetWriter:
 
         frames = np.arange(length, dtype=np.int64)
         columns: dict[str, NDArray[Any]] = {
-            **episode.vectors,
+            **episode.columns,
             "timestamp": (frames / self.layout.fps).astype(np.float32),
             "capture_time": episode.capture_time_s,
             "frame_index": frames,

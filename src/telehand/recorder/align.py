@@ -1,8 +1,9 @@
-"""Puts joints, actions and pictures on one even grid of capture times, while they stream in.
+"""Puts joints, actions, pictures and touch on one even grid of capture times, while they stream in.
 
 The grid starts on a picture, once every stream has begun. At each point, joints are interpolated, grippers
 hold their previous reading, the action is the last one that was sent, and each camera gives its nearest
-picture. All times are on the robot's clock.
+picture. Each hand gives its nearest touch, if that is near enough; the grid does not need touch to start.
+All times are on the robot's clock.
 """
 
 import math
@@ -10,12 +11,14 @@ from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from telehand.protocol.hand_models import Side
 from telehand.protocol.robot import Image, Qpos
 
 T = TypeVar("T")
 
-# How long a row waits for a slow camera before using its last picture. It bounds the memory in use.
+# How long a row waits for a slow camera or hand before using its last sample. It bounds the memory in use.
 CAMERA_PATIENCE_S = 0.5
+TOUCH_REACH_S = 0.1
 
 
 class Row(NamedTuple):
@@ -23,6 +26,7 @@ class Row(NamedTuple):
     qpos: Qpos
     action: Qpos
     pictures: dict[str, tuple[float, Image]]
+    touch: dict[Side, bytes | None]
 
 
 class _Stream(Generic[T]):
@@ -39,13 +43,26 @@ class _Stream(Generic[T]):
             self.samples.popleft()
         return self.samples[0], self.samples[min(1, len(self.samples) - 1)]
 
+    def nearest(self, time_s: float) -> tuple[float, T]:
+        return min(self.around(time_s), key=lambda sample: abs(sample[0] - time_s))
+
+    def has_passed(self, time_s: float) -> bool:
+        return self.last_s + 1e-9 >= time_s
+
 
 class Aligner:
-    def __init__(self, fps: int, cameras: Sequence[str], gripper_slots: Collection[int]) -> None:
+    def __init__(
+        self,
+        fps: int,
+        cameras: Sequence[str],
+        gripper_slots: Collection[int],
+        touch_sides: Sequence[Side] = (),
+    ) -> None:
         self._fps, self._gripper_slots = fps, gripper_slots
         self._state: _Stream[Qpos] = _Stream()
         self._actions: _Stream[Qpos] = _Stream()
         self._cameras: dict[str, _Stream[Image]] = {camera: _Stream() for camera in cameras}
+        self._touch: dict[Side, _Stream[bytes]] = {side: _Stream() for side in touch_sides}
         self._start_s: float | None = None
         self._rows = 0
 
@@ -62,25 +79,28 @@ class Aligner:
             stream.samples.append((time_s, image))
         return is_new
 
+    def add_touch(self, side: Side, time_s: float, pads: bytes) -> None:
+        if stream := self._touch.get(side):
+            stream.samples.append((max(time_s, stream.last_s), pads))
+
     def silent_cameras(self) -> list[str]:
         return [camera for camera, stream in self._cameras.items() if not stream.samples]
 
-    def rows(self) -> Iterator[Row]:
-        """The rows that no later sample can change."""
+    def rows(self, at_end: bool = False) -> Iterator[Row]:
+        """The rows that no later sample can change. At the end, none waits for touch any longer."""
         if self._start_s is None:
             self._start_s = self._find_start()
+        awaited: list[_Stream[Any]] = [*self._cameras.values(), *(() if at_end else self._touch.values())]
         while self._start_s is not None:
             time_s = self._start_s + self._rows / self._fps
             waited_s = self._state.last_s - time_s + 1e-9
-            cameras_passed = all(stream.last_s + 1e-9 >= time_s for stream in self._cameras.values())
-            if waited_s < 0 or not (cameras_passed or waited_s > CAMERA_PATIENCE_S):
+            all_passed = all(stream.has_passed(time_s) for stream in awaited)
+            if waited_s < 0 or not (all_passed or waited_s > CAMERA_PATIENCE_S):
                 return
             self._rows += 1
-            pictures = {
-                camera: min(stream.around(time_s), key=lambda sample: abs(sample[0] - time_s))
-                for camera, stream in self._cameras.items()
-            }
-            yield Row(time_s, self._state_at(time_s), self._actions.around(time_s)[0][1], pictures)
+            pictures = {camera: stream.nearest(time_s) for camera, stream in self._cameras.items()}
+            touch = {side: self._touch_at(side, time_s) for side in self._touch}
+            yield Row(time_s, self._state_at(time_s), self._actions.around(time_s)[0][1], pictures, touch)
 
     def _find_start(self) -> float | None:
         streams: list[_Stream[Any]] = [self._state, self._actions, *self._cameras.values()]
@@ -92,10 +112,16 @@ class Aligner:
             if start_s is not None or self._state.last_s - begun_s > CAMERA_PATIENCE_S:
                 return begun_s if start_s is None else start_s
         else:
-            for stream in streams:
+            for stream in (*streams, *self._touch.values()):
                 if stream.samples:
                     stream.around(self._state.last_s - CAMERA_PATIENCE_S)
         return None
+
+    def _touch_at(self, side: Side, time_s: float) -> bytes | None:
+        if not self._touch[side].samples:
+            return None
+        felt_s, pads = self._touch[side].nearest(time_s)
+        return pads if abs(felt_s - time_s) <= TOUCH_REACH_S + 1e-9 else None
 
     def _state_at(self, time_s: float) -> Qpos:
         (before_s, before), (after_s, after) = self._state.around(time_s)

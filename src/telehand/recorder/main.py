@@ -20,6 +20,7 @@ from telehand.links import sockets
 from telehand.links.recorder import QUEUE
 from telehand.protocol import takes
 from telehand.protocol.parsing import Buffer
+from telehand.recorder.cameras import Cameras, advice
 from telehand.recorder.columns import layout_of
 from telehand.recorder.take import Interrupted, Take
 from telehand.robots.presets import robot_of
@@ -52,6 +53,7 @@ class Recorder:
         self._config, self._robot = config, robot_of(config)
         self._kinematics = Kinematics(self._robot, config.robot.base_positions_m)  # the saving thread's
         self._writer = DatasetWriter(root, layout_of(config, self._robot))
+        self._cameras = Cameras(config)
         self._saver = ThreadPoolExecutor(1)
         self._saves: deque[Future[takes.Finished]] = deque()
         self._failed: list[takes.Finished] = []
@@ -65,9 +67,15 @@ class Recorder:
                     self._stop()
                     self._take = Take(message, self._config, self._robot, self._writer)
                 case takes.Observed() if take:
-                    take.add_observation(message, raw)
+                    for problem in self._cameras.problems().values():
+                        take.flag("camera_lost", problem)
+                    take.add_observation(message, raw, self._cameras.pictures())
                 case takes.Sent() if take:
                     take.add_action(message)
+                case takes.Touched() if take:
+                    take.add_touch(message)
+                case takes.Flag() if take:
+                    take.flag(message.code, message.detail)
                 case takes.Stop():
                     self._stop()
                 case takes.Cancel() if take:
@@ -90,12 +98,15 @@ class Recorder:
         return results
 
     def progress(self) -> takes.Progress:
-        running = (self._take.id, self._take.frames, self._take.warning) if self._take else (None, 0, "")
-        return takes.Progress(str(self._writer.root), self._writer.episodes, *running)
+        take = self._take
+        take_id, frames, warning = (take.id, take.frames, take.warning) if take else (None, 0, "")
+        warning = advice(self._cameras.problems()) or warning
+        return takes.Progress(str(self._writer.root), self._writer.episodes, take_id, frames, warning)
 
     def close(self) -> None:
         """Saves the running take, whether or not control lived to ask for it."""
         self._stop()
+        self._cameras.close()
         self._saver.shutdown()
         self._writer.close()
 

@@ -7,6 +7,8 @@ import numpy as np
 from telehand.config.schema import Collection
 from telehand.dataset.layout import Json
 
+_MOST_DETAILS = 4  # of one code: enough for both hands and several cameras, too few to flood a row
+
 
 class Quality:
     def __init__(self, collection: Collection, cameras: Sequence[str]) -> None:
@@ -14,7 +16,7 @@ class Quality:
         self._tolerance_s = collection.storage.image_skew_tolerance_sec or 1 / (2 * (self._fps - 1))
         self._picture_times_s: dict[str, list[float]] = {camera: [] for camera in cameras}
         self._skews_s = dict.fromkeys(cameras, 0.0)
-        self._issues: dict[str, str] = {}
+        self._issues: dict[str, list[str]] = {}  # the details, by code
 
     def saw_picture(self, camera: str, time_s: float) -> None:
         self._picture_times_s[camera].append(time_s)
@@ -23,7 +25,9 @@ class Quality:
         self._skews_s[camera] = max(self._skews_s[camera], abs(skew_s))
 
     def flag(self, code: str, detail: str) -> None:
-        self._issues.setdefault(code, detail)
+        details = self._issues.setdefault(code, [])
+        if detail not in details and len(details) < _MOST_DETAILS:
+            details.append(detail)
 
     def notes(self, grid_s: Sequence[float]) -> Json:
         if len(grid_s) < self._min_frames:
@@ -37,7 +41,8 @@ class Quality:
         return {
             "quality": "red" if self._issues else "green",
             "quality_issues": [
-                {"severity": "red", "code": code, "detail": detail} for code, detail in self._issues.items()
+                {"severity": "red", "code": code, "detail": "; ".join(details)}
+                for code, details in self._issues.items()
             ],
             "collection_fps": float(self._fps),
             "alignment_fps": float(self._fps),

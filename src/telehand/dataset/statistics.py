@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Stats = dict[str, Any]  # each statistic as a list, nested like the feature
+Stats = dict[str, Any]  # each statistic, shaped like the feature: lists to write, arrays once read
 
 QUANTILES = {"q01": 0.01, "q10": 0.10, "q50": 0.50, "q90": 0.90, "q99": 0.99}
+# Pooling takes time for each element of each episode, so a column as wide as touch pools a sample of them.
+_WIDE_ELEMENTS, _WIDE_EPISODES = 128, 64
 
 
 def of_column(column: NDArray[Any]) -> Stats:
@@ -50,8 +52,12 @@ def merge(episodes: Sequence[Stats]) -> Stats:
         "std": np.sqrt(variance),
     }
     if stacked.keys() >= QUANTILES.keys():
-        knots = np.array([stacked[name] for name in ("min", *QUANTILES, "max")])
-        merged |= {name: _pooled_quantile(knots, weights, quantile) for name, quantile in QUANTILES.items()}
+        pool = np.arange(len(episodes))
+        if mean.size > _WIDE_ELEMENTS:
+            pool = np.random.default_rng(0).permutation(pool)[:_WIDE_EPISODES]
+        knots = np.array([stacked[name][pool] for name in ("min", *QUANTILES, "max")])
+        shares = counts[pool] / counts[pool].sum()
+        merged |= {name: _pooled_quantile(knots, shares, quantile) for name, quantile in QUANTILES.items()}
     return {name: value.tolist() for name, value in merged.items()} | {"count": [int(counts.sum())]}
 
 

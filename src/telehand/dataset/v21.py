@@ -3,9 +3,13 @@
 import json
 from pathlib import Path
 
+import msgspec
+import numpy as np
+
 from telehand.dataset.catalog import Entry
 from telehand.dataset.layout import Json
 from telehand.dataset.staging import place
+from telehand.dataset.statistics import Stats
 
 _EPISODES, _STATS, _TASKS = "meta/episodes.jsonl", "meta/episodes_stats.jsonl", "meta/tasks.jsonl"
 
@@ -24,7 +28,7 @@ class CatalogV21:
             raise ValueError(f"{_EPISODES} lists {len(self._lines[_EPISODES])} episodes, not {self._index}")
         tasks = {row["task_index"]: row["task"] for row in map(json.loads, self._lines[_TASKS])}
         self.tasks: list[str] = [tasks[index] for index in range(len(tasks))]
-        self.stats = [json.loads(line)["stats"] for line in self._lines[_STATS]]
+        self.stats = [_stats_of(line) for line in self._lines[_STATS]]
 
     def data_path(self) -> str:
         return self._path("data_path")
@@ -49,3 +53,14 @@ class CatalogV21:
     def _path(self, template: str, **fields: str) -> str:
         chunk = self._index // self._info["chunks_size"]
         return str(self._info[template].format(episode_chunk=chunk, episode_index=self._index, **fields))
+
+
+def _stats_of(line: bytes) -> dict[str, Stats]:
+    try:
+        stats = msgspec.json.decode(line)["stats"]  # with touch, a line holds ten thousand numbers
+    except msgspec.DecodeError as error:
+        raise ValueError(f"{_STATS}: {error}") from None
+    return {
+        feature: {name: np.array(value, np.float64) for name, value in each.items() if value is not None}
+        for feature, each in stats.items()
+    }

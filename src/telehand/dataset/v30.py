@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -30,8 +31,8 @@ class CatalogV30:
         self._info = info
         self._video_keys = [key for key, feature in info["features"].items() if feature["dtype"] == "video"]
         self._tables = [_read(path) for path in sorted(root.glob("meta/episodes/*/*.parquet"))]
-        self._rows = [row for table in self._tables for row in table.to_pylist()]
-        self.stats = [_stats_of(row) for row in self._rows]
+        self._rows = [row for table in self._tables for row in _file_numbers_of(table)]
+        self.stats = [stats for table in self._tables for stats in _stats_of(table)]
         self.tasks: list[str] = []
         if self._rows:
             tasks = _read(root / _TASKS).sort_by("task_index")
@@ -96,10 +97,24 @@ def _read(path: Path) -> Any:
         return file.read()
 
 
-def _stats_of(row: Json) -> dict[str, Stats]:
-    stats: dict[str, Stats] = {}
-    for column, value in row.items():
+def _file_numbers_of(table: Any) -> list[Json]:
+    names = [name for name in table.column_names if name.endswith(("/chunk_index", "/file_index"))]
+    return list(table.select(names).to_pylist())
+
+
+def _stats_of(table: Any) -> list[dict[str, Stats]]:
+    episodes: list[dict[str, Stats]] = [{} for _ in range(len(table))]
+    for column in table.column_names:
         if column.startswith("stats/"):
             feature, _, name = column.removeprefix("stats/").rpartition("/")
-            stats.setdefault(feature, {})[name] = value
-    return stats
+            for stats, value in zip(episodes, _values_of(table[column]), strict=True):
+                stats.setdefault(feature, {})[name] = value
+    return episodes
+
+
+def _values_of(column: Any) -> Any:
+    """As arrays where they are flat: with touch, Python's lists would take seconds for a large dataset."""
+    is_flat = pa.types.is_list(column.type) and pa.types.is_floating(column.type.value_type)
+    if not is_flat or column.null_count or not len(column):
+        return column.to_pylist()
+    return np.asarray(column.combine_chunks().flatten()).reshape(len(column), -1)

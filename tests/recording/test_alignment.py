@@ -64,3 +64,14 @@ def test_merged_statistics_match_those_of_the_whole():
         assert merged[name] == pytest.approx(whole[name])
     for name in statistics.QUANTILES:  # a mean of the episodes' q99 would be off by 6
         assert merged[name] == pytest.approx(whole[name], abs=0.4)
+
+
+def test_a_wide_column_of_many_episodes_keeps_exact_moments_and_close_quantiles():
+    random = np.random.default_rng(0)
+    episodes = [random.normal(index % 2 * 4, 1, (100, 130)) for index in range(150)]
+    merged = statistics.merge([statistics.of_column(episode) for episode in episodes])
+    whole = statistics.of_column(np.vstack(episodes))
+    for name in ("min", "max", "mean", "std", "count"):
+        assert merged[name] == pytest.approx(whole[name])
+    for name in ("q01", "q10", "q90", "q99"):  # the median lies in the gap between the two kinds
+        assert merged[name] == pytest.approx(whole[name], abs=0.5)

@@ -3,7 +3,8 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from tests.support.lerobot_peers import load_with_lerobot
+from tests.recording import hand_takes
+from tests.support.lerobot_peers import assert_lerobot_reads_what_is_stored, load_with_lerobot
 from tests.support.takes import ROBOT, action_of, open_recorder, qpos_of, record, rgb_of
 
 TAKES = [(45, "pick up the cube"), (3, '把 "杯子" 放下'), (31, "pick up the cube")]  # the second is red
@@ -33,3 +34,35 @@ def test_lerobot_gives_back_every_frame_that_went_in(tmp_path, monkeypatch, vers
     actions = np.array([action_of(take, frame) for take, frame, _ in expected])
     assert loaded["stats"][action]["mean"] == pytest.approx(actions.mean(0), abs=1e-6)
     assert loaded["stats"][action]["std"] == pytest.approx(actions.std(0), abs=1e-6)
+
+
+@pytest.mark.peers
+@pytest.mark.parametrize("version", ["v2.1", "v3.0"])
+def test_lerobot_gives_back_every_frame_of_touch(tmp_path, version):
+    with closing(hand_takes.open_recorder(tmp_path / "data", version)) as recorder:
+        hand_takes.record(recorder, 0, 30)
+        hand_takes.record(recorder, 1, 15, numb=range(15))
+    frames = assert_lerobot_reads_what_is_stored(tmp_path / "data")
+    assert [frame["tactile_valid.left"] for frame in frames] == [True] * 30 + [False] * 15
+    for frame in frames:
+        cells = hand_takes.cells_of("right", frame["frame_index"])
+        assert frame["observation.tactile.right"] == cells.tolist()
+
+
+@pytest.mark.peers
+def test_touch_has_statistics_and_is_not_taken_for_the_policys_state(tmp_path):
+    with closing(hand_takes.open_recorder(tmp_path / "data")) as recorder:
+        hand_takes.record(recorder, 0, 12)
+    loaded = load_with_lerobot(tmp_path / "data", policy=True)
+    cells = np.array([hand_takes.cells_of("left", frame) for frame in range(12)])
+    assert loaded["stats"]["observation.tactile.left"]["mean"] == pytest.approx(cells.mean(0))
+    assert loaded["policy"] == {
+        "features": {
+            "observation.state": "STATE",
+            "action": "ACTION",
+            "observation.tactile.left": "STATE",
+            "observation.tactile.right": "STATE",
+            "observation.images.head": "VISUAL",
+        },
+        "state_size": len(loaded["frames"][0]["observation.state"]),
+    }

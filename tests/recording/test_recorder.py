@@ -173,6 +173,7 @@ def test_a_dataset_with_another_schema_is_refused_untouched(root, change, reason
         ("v2.1", "meta/info.json", b"{"),
         ("v2.1", "meta/info.json", b"[]"),
         ("v2.1", "meta/episodes.jsonl", b""),
+        ("v2.1", "meta/episodes_stats.jsonl", b'{"stats": {"index": {"min": [NaN]}}}'),
         ("v2.1", "data/chunk-000/episode_000001.parquet", b"someone's"),
         ("v3.0", "meta/tasks.parquet", b"junk"),
     ],

@@ -18,4 +18,15 @@ for index in range(len(dataset)):
 stats = {
     key: {name: value.tolist() for name, value in each.items()} for key, each in dataset.meta.stats.items()
 }
-print(json.dumps({"version": lerobot.__version__, "frames": frames, "stats": stats}))
+result = {"version": lerobot.__version__, "frames": frames, "stats": stats}
+if "policy" in sys.argv[2:]:
+    from lerobot.policies.factory import make_policy, make_policy_config
+
+    config = make_policy_config("act", device="cpu", pretrained_backbone_weights=None)
+    policy = make_policy(config, ds_meta=dataset.meta)
+    features = config.input_features | config.output_features
+    result["policy"] = {
+        "features": {key: feature.type.name for key, feature in features.items()},
+        "state_size": policy.model.encoder_robot_state_input_proj.in_features,
+    }
+print(json.dumps(result))

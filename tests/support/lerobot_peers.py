@@ -13,13 +13,16 @@ from tests.support.waiting import require
 RELEASES = {"v2.1": "0.3.3", "v3.0": "0.6.1"}
 
 
-def load_with_lerobot(root):
-    """Each picture comes back as the mean colours of its quarters, shaped [3, 2, 2]."""
+def load_with_lerobot(root, policy=False):
+    """Each picture comes back as the mean colours of its quarters, shaped [3, 2, 2].
+
+    With `policy`, for v3.0, the result also tells what an ACT policy makes of the columns.
+    """
     release = RELEASES[info_of(root)["codebase_version"]]
     python = Path(__file__).parents[2] / f".peers/lerobot-{release}/bin/python"
     require(python.exists(), f"LeRobot {release}; run ./run test --peers")
     environment = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(root.parent / "hub")}
-    command = [python, "-P", Path(__file__).with_name("lerobot_dump.py"), root]
+    command = [python, "-P", Path(__file__).with_name("lerobot_dump.py"), root, *["policy"] * policy]
     result = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr[-3000:]
     loaded = json.loads(result.stdout.splitlines()[-1])

@@ -112,6 +112,8 @@ class Operator:
         )
         await self.press("right.secondary", "ARM", lambda: self.status["collection_teleop_armed"])
         for arm, settings in self._arms.items():
+            if arm in self.targets and self._is_authorized(arm):
+                continue  # it is still being sent to its last target, even one that it cannot reach
             await self.press(f"{settings.controller}.grip", arm, partial(self._is_authorized, arm), hold=True)
             self.targets[arm] = self.world_from_eef(arm)
 

@@ -54,7 +54,7 @@ class World:
         self.data.qpos[self._addresses] = self.data.ctrl
         for coupling in map(self.model.equality, range(self.model.neq)):  # or mimic joints start with a jolt
             follower, leader = self.model.jnt_qposadr[[coupling.obj1id[0], coupling.obj2id[0]]]
-            self.data.qpos[follower] = coupling.data[0] + coupling.data[1] * self.data.qpos[leader]
+            self.data.qpos[follower] = coupling.data[1] * (self.data.qpos - self.model.qpos0)[leader]
         self.place_cube(0)
 
     def command(self, qpos: Sequence[float]) -> None:

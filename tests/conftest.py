@@ -18,6 +18,14 @@ def pytest_collection_modifyitems(config, items):
                 item.add_marker(pytest.mark.skip(reason="run `./run test --peers`"))
 
 
+@pytest.fixture(autouse=True)
+def _loopback_only(monkeypatch):
+    """Whatever a test forgets to configure still stays on this machine."""
+    monkeypatch.setenv("TELEHAND_DDS_INTERFACE", "lo")
+    monkeypatch.delenv("FOURIERDDS_ROS_COMPATIBLE", raising=False)
+    monkeypatch.delenv("CYCLONEDDS_URI", raising=False)
+
+
 @pytest.fixture
 def lab(tmp_path):
     with ExitStack() as stack:

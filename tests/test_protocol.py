@@ -167,7 +167,7 @@ def test_actions_are_the_originals_bytes():
 
 
 def test_feedback_follows_the_robots_group_order():
-    assert robot.decode_feedback(observation(), SIZES, {}) == (1.5, (1, 2, 3))
+    assert robot.decode_feedback(observation(), SIZES, {})[:2] == (1.5, (1, 2, 3))
     doubles = observation(state={"left_arm": packed([1, 2], ">f8")})
     assert robot.decode_feedback(doubles, SIZES, {"right_arm": (7.0,)}).qpos == (1, 2, 7)
 

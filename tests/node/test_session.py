@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from telehand.node.keys import Keys
 from telehand.node.session import MAX_PENDING_EVENTS, Session, Timing
 from telehand.protocol import vr
 from telehand.protocol.browser import decode_frame
@@ -81,7 +82,7 @@ def test_a_long_grip_flips_the_latch_once_with_a_pulse():
     assert script.at(410, GRIP).latched
     assert script.at(5000, GRIP).at(5010).at(5020, GRIP).at(5030).latched
     assert not script.at(6000, GRIP).at(6400, GRIP).latched
-    assert script.haptics == [vr.Haptic("s", "left", 0.6, 80)] * 2
+    assert script.haptics == [vr.Haptic("s", "left", 0.6, 80, latched=state) for state in (True, False)]
 
 
 def test_b_clears_the_latches_in_its_own_frame_and_restarts_a_count():
@@ -185,3 +186,54 @@ def test_the_event_queue_is_bounded():
     assert not press_without_answer(script, MAX_PENDING_EVENTS).dropped_event
     assert press_without_answer(script).dropped_event
     assert len(script.session.due_events(0)) == MAX_PENDING_EVENTS
+
+
+def with_actions(*actions):
+    return lambda frame: frame.update(actions=list(actions))
+
+
+def latches(script):
+    controllers = script.relay.frame.controllers
+    return controllers.left.grip_engaged, controllers.right.grip_engaged
+
+
+def test_actions_stand_in_for_buttons():
+    script = Script().at(10, edit=with_actions("arm_toggle", "from a newer page", [1]))
+    assert latches(script.at(20, edit=with_actions("both"))) == (True, True)
+    assert latches(script.at(30, edit=with_actions("left"))) == (False, True)
+    assert latches(script.at(40, edit=with_actions("both"))) == (False, False)
+    assert latches(script.at(50, edit=with_actions("right", "record_toggle"))) == (False, True)
+    assert latches(script.at(60, edit=with_actions("hold", "left"))) == (False, False)
+    assert script.intents == ["arm_toggle", "record_toggle"]
+
+
+def test_a_late_action_only_ever_stops():
+    script = (
+        Script().at(10, edit=with_actions("left")).at(20, late_ms=300, edit=with_actions("right", "home"))
+    )
+    assert (latches(script), script.intents) == ((False, False), [])
+
+
+@pytest.mark.parametrize(("next_frame_ms", "fires"), [(200, True), (300, False)])
+def test_a_key_acts_only_if_a_frame_follows_soon(next_frame_ms, fires):
+    script = Script().at(0, edit=with_actions("left"))
+    script.session.take_key("record_toggle", 0.0)
+    assert (bool(script.at(next_frame_ms).intents), script.latched) == (fires, fires)
+
+
+def test_a_pedal_held_down_is_one_press():
+    keys = Keys()
+    repeats = [keys.press("b", time_s) for time_s in (0, 0.5, 0.53, 1.0, 1.5, 2.3)]
+    assert repeats == ["arm_toggle", None, None, None, None, "arm_toggle"]
+    assert [keys.press(key, 3) for key in "  ?"] == ["hold", "hold", None]
+
+
+def test_a_bare_hand_has_no_buttons():
+    def bare(frame):
+        for hand in frame["controllers"].values():
+            hand["joints"] = [0.0] * 75
+
+    script = Script().at(5, edit=bare)
+    script.headset.triggers["left"] = 1.0
+    script.at(10, A, B, GRIP, edit=bare).at(1500, GRIP, edit=bare)
+    assert (script.intents, script.latched, script.relay.frame.controllers.left.trigger) == ([], False, 0)

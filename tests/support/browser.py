@@ -25,10 +25,14 @@ IWER.XRFrame.prototype.getPose = function (space, base) {
   if (state === 'null') return null;
   return new IWER.XRPose(realGetPose.call(this, space, base).transform, state === 'guessed');
 };
-window.sent = {count: 0, last: null};
+window.sent = {count: 0, last: null, gazeMs: 0, actions: []};
 const realSend = WebSocket.prototype.send;
 WebSocket.prototype.send = function (text) {
-  sent = {count: sent.count + 1, last: JSON.parse(text)};
+  const frame = JSON.parse(text);
+  sent.gazeMs += Math.min(frame.client_time_ms - (sent.last ?? frame).client_time_ms, 200);
+  sent.actions.push(...frame.actions);
+  sent.count += 1;
+  sent.last = frame;
   realSend.call(this, text);
 };
 """

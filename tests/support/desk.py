@@ -50,7 +50,8 @@ class Desk:
         self.original_node = original_node  # sends none of our keys, and clears no latch when asked
         self.headset, self.session = VirtualHeadset(), Session("first", Timing())
         self.extra = {}  # keys for each browser frame
-        self.untracked = set()
+        self.untracked, self.hand_keys = set(), {"left": {}, "right": {}}
+        self.refusal, self.hand_faults = "", {}
         self.measured, self.robot_follows, self.robot_talks, self.robot_clock_s = (
             self.robot.initial_qpos,
             True,
@@ -62,6 +63,8 @@ class Desk:
 
     def browser_frame(self):
         frame = self.headset.next_frame() | {"client_time_ms": (self.now_s - 42) * 1000} | self.extra
+        for hand, keys in self.hand_keys.items():
+            frame["controllers"][hand] |= keys
         for hand in self.untracked:
             frame["controllers"][hand]["valid"] = False
         return frame
@@ -83,7 +86,10 @@ class Desk:
     def advance(self):
         self.now_s += self.period_s
         if self.robot_talks:
-            self.teleop.feedback.take(Feedback(self.now_s + self.robot_clock_s, self.measured), self.now_s)
+            feedback = Feedback(
+                self.now_s + self.robot_clock_s, self.measured, self.refusal, self.hand_faults
+            )
+            self.station.take_feedback(feedback, self.now_s)
         self.station.takes.take_progress(takes.Progress(), self.now_s)
 
     def tick(self):

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import os
 import random
 import re
 import socket
@@ -15,6 +16,7 @@ import aiohttp
 import numpy as np
 import zmq
 
+from telehand.config.dds import DdsConfig
 from telehand.protocol.robot import decode_action, encode_observation
 from telehand.robots.description import read_robot
 from telehand.sim.headset import VirtualHeadset
@@ -37,7 +39,7 @@ def endpoint():
 
 
 class Process:
-    def __init__(self, command, folder, **options):
+    def __init__(self, command, folder, stdin=subprocess.DEVNULL, **options):
         self._log = folder / f"output-{time.monotonic_ns()}.txt"
         with self._log.open("w") as log:
             self.child = subprocess.Popen(
@@ -45,7 +47,7 @@ class Process:
                 cwd=folder,
                 stdout=log,
                 stderr=log,
-                stdin=subprocess.DEVNULL,
+                stdin=stdin,
                 **options,
             )
 
@@ -82,20 +84,26 @@ class Lab:
     def __init__(self, folder, stack):
         self.folder, self._stack, self.dataset = folder, stack, folder / "my data"
         self.state, self.actions, self.vr, self.acks, self.channel = (endpoint() for _ in range(5))
+        self.camera_port = free_port()
+        self.dds = DdsConfig(domain=91, interface="lo", namespace=f"lab{self.camera_port}_{os.getpid()}")
         self.context = zmq.Context()
         stack.callback(self.context.destroy, 0)
 
     def config(self, preset="dual_franka", extra="", timeout_s=20):
-        path = self.folder / "lab.toml"
-        path.write_text(
-            f'_base_ = "{preset}"\n'
+        path, camera = self.folder / "lab.toml", f'cameras.head.source = "tcp://127.0.0.1:{self.camera_port}"'
+        path.write_text(f'_base_ = "ports.toml"\n{extra}\n')
+        (self.folder / "ports.toml").write_text(
+            f'_base_ = "{preset}"\n{camera if preset.startswith("gr") else ""}\n'
+            f"sim.camera_port = {self.camera_port}\n"
+            f'transport.dds.domain = {self.dds.domain}\ntransport.dds.interface = "lo"\n'
+            f'transport.dds.namespace = "{self.dds.namespace}"\n'
             f'transport.sub_endpoint = "{self.state}"\ntransport.pub_endpoint = "{self.actions}"\n'
             f"transport.feedback_timeout_s = {timeout_s}\n"
             f"control_channel.port = {self.channel.rpartition(':')[2]}\n"
             f'collection.teleop.client.endpoint = "{self.vr}"\n'
             f'collection.teleop.client.ack_endpoint = "{self.acks}"\n'
             f"collection.teleop.client.input_timeout_s = {timeout_s}\n"
-            f"collection.teleop.client.heartbeat_timeout_s = 20\n{extra}\n"
+            f"collection.teleop.client.heartbeat_timeout_s = 20\n"
         )
         return path
 

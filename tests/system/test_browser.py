@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import zmq
 
+from telehand import geometry as g
 from tests.support.browser import HeadsetPage, chromium
 from tests.support.desk import LEFT, RIGHT
-from tests.support.episodes import columns_of
+from tests.support.episodes import columns_of, info_of
 from tests.support.lerobot_peers import assert_lerobot_reads_what_is_stored
 from tests.support.processes import StandInRobot, free_port
 from tests.support.waiting import wait_for
@@ -32,7 +33,7 @@ def grip_both(lab, headset):
 
 
 def record_a_take(lab, browser):
-    demo = lab.station("demo")
+    demo = lab.station("demo", config=lab.config("dual_franka"))
     demo.expect("Telehand is ready")
     headset = lab.keep(HeadsetPage(browser, demo.page_url))
     headset.enter()
@@ -194,3 +195,79 @@ def test_a_wrong_token_and_a_missing_headset_are_explained(lab, browser):
     headset = lab.keep(HeadsetPage(browser, lab.node().page_url.replace("token=", "token=x"), device=None))
     wait_for(lambda: "token is wrong" in headset.text("link") and "no WebXR" in headset.text("message"))
     assert headset.page.is_disabled("#enter")
+
+
+# Where the tiles hang, in degrees to the left; all are 28 degrees up.
+TILES = {"ARM": 26, "BOTH": 0, "RECORD": -26}
+
+
+def look(headset, left_deg, up_deg):
+    turn = g.multiply(
+        *(g.quat_from_rotation_vector(np.radians(way)) for way in ((0, left_deg, 0), (up_deg, 0, 0)))
+    )
+    headset.do("device.quaternion.set({1}, {2}, {3}, {0})".format(*turn))
+
+
+def dwell(lab, headset, tile, path, value):
+    look(headset, TILES[tile], 28)
+    lab.until(path, value)
+    look(headset, 0, -20)
+
+
+@pytest.mark.peers
+def test_bare_hands_through_dds_to_a_dataset_that_lerobot_reads(lab, browser):
+    demo = lab.station("demo", config=lab.config("gr3_fdh12"))
+    demo.expect("Telehand is ready")
+    headset = lab.keep(HeadsetPage(browser, demo.page_url))
+    headset.enter()
+    assert len(headset.do("device.primaryInputMode = 'hand'")["controllers"]["left"]["joints"]) == 75
+    lab.until("", lambda status: not status["robot_problem"] and status["teleop"]["neutral"])
+    dwell(lab, headset, "ARM", "teleop.condition", "commanding")
+    dwell(lab, headset, "BOTH", "teleop.engaged_groups", BOTH)
+    dwell(lab, headset, "RECORD", "collect.current_episode_frames", bool)
+
+    def settle():
+        frames = lab.status("collect.current_episode_frames")
+        lab.until("collect.current_episode_frames", lambda now: now > frames + 60)
+
+    for _ in range(6):
+        headset.do("device.hands.left.position.y += 0.01")
+    headset.do("device.hands.right.updatePinchValue(1)")
+    settle()
+    headset.do("device.hands.right.connected = false")  # lost in mid-pinch
+    lab.until("teleop.last_fault", "The right hand is not tracked.")
+    settle()
+    assert lab.status("teleop.authorized_groups") == BOTH  # the pinch commanded nothing
+    headset.page.keyboard.press("a")
+    wait_for(lambda: "Saved episode 0" in headset.text("message"))
+    assert headset.errors == []
+    demo.stop()
+
+    frames = assert_lerobot_reads_what_is_stored(lab.dataset)
+    names = info_of(lab.dataset)["features"]["observation.state"]["names"]
+    moved = dict(
+        zip(names, np.subtract(frames[-1]["observation.state"], frames[0]["observation.state"]), strict=True)
+    )
+    assert moved["right.index_proximal"] > 0.3
+    assert abs(moved["left.index_proximal"]) < 0.05
+    assert frames[-1]["eef.state"][2] - frames[0]["eef.state"][2] == pytest.approx(0.06, abs=0.006)
+    assert np.size(frames[0]["observation.tactile.right"]) == 576
+
+
+def test_a_tile_fires_once_a_visit_and_only_with_bare_hands(lab, browser):
+    headset = lab.keep(HeadsetPage(browser, lab.node().page_url))
+    headset.enter()
+
+    def gaze_for(seconds):
+        """On the page's own clock, counted as the page counts it: a stall is no gaze."""
+        headset.do("sent.gazeMs = 0")
+        headset.until(f"sent.gazeMs > {seconds * 1000}")
+        return headset.page.evaluate("() => sent.actions")
+
+    look(headset, TILES["ARM"], 28)
+    assert gaze_for(1.5) == []
+    headset.do("device.primaryInputMode = 'hand'")
+    assert gaze_for(2.5) == ["arm_toggle"]
+    look(headset, TILES["ARM"], 0)
+    assert gaze_for(1.5) == ["arm_toggle"]
+    assert headset.errors == []

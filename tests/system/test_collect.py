@@ -1,7 +1,9 @@
 """`telehand collect` as processes, between a scripted headset and a stand-in robot."""
 
 import os
+import pty
 import signal
+import termios
 import time
 from pathlib import Path
 
@@ -176,3 +178,29 @@ def test_start_up_errors_are_plain_and_leave_nothing_behind(lab):
     assert port_taken.finish() == 2
     assert f"{lab.channel} is already in use" in port_taken.output
     assert not lab.dataset.exists()
+
+
+def test_a_pedal_in_the_terminal(lab):
+    pedal, terminal = pty.openpty()
+    settings = termios.tcgetattr(terminal)
+    lab.keep(StandInRobot(lab))
+    process = lab.station("collect", "--keyboard", stdin=terminal)
+    lab.keep(Wearer(process.page_url))
+    lab.until("", lambda status: status["transport_connected"] and status["teleop"]["neutral"])
+    wait_for(lambda: termios.tcgetattr(terminal) != settings)
+    for key, path, value in [
+        (b"b", "teleop.condition", "commanding"),
+        (b"c", "teleop.authorized_groups", [LEFT, RIGHT]),
+        (b"a", "collect.collecting", True),
+        (b"\x1b[A", "teleop.authorized_groups", []),
+    ]:
+        os.write(pedal, key)
+        lab.until(path, value)
+    assert process.stop() == 0
+    assert termios.tcgetattr(terminal) == settings
+    os.close(pedal)
+    os.close(terminal)
+
+    without = lab.station("collect", "--keyboard")
+    assert without.finish() == 2
+    assert "needs a terminal" in without.output

@@ -12,7 +12,7 @@ def test_nothing_is_published_with_arm_off():
     desk.headset.triggers["left"] = 1.0
     desk.glide("left", (0, 0, 0.05))
     assert desk.sent == []
-    assert "Press B first" in desk.told
+    assert "ARM is off" in desk.told
 
 
 @pytest.mark.parametrize("preset", ["arx_x5", "dual_franka", "agibot_g2"])

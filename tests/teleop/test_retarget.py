@@ -9,11 +9,21 @@ import pytest
 from telehand import geometry as g
 from telehand.config.schema import ArmSettings, Gripper
 from telehand.protocol.parsing import xr_pose
+from telehand.teleop import retarget
 from telehand.teleop.gripper import GripperMapping
-from telehand.teleop.retarget import Retargeter
 
 SCENARIOS = json.loads((Path(__file__).parents[1] / "data/retarget-vectors.json").read_text())["scenarios"]
 STILL = g.Pose(g.ZERO, g.IDENTITY)
+
+
+class Retargeter(retarget.Retargeter):
+    """Counts time in nominal ticks, one to a call unless told otherwise."""
+
+    def __init__(self, settings):
+        super().__init__(settings, tick_s=1.0)
+
+    def follow(self, hand, home, elapsed_s=1.0):
+        return super().follow(hand, home, elapsed_s)
 
 
 def settings(**changes):

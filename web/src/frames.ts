@@ -6,6 +6,9 @@ export type Hand = (typeof HANDS)[number];
 /** A break after which poses cannot be compared with earlier ones. */
 export type Break = "recentre" | "hidden" | "left_xr";
 
+/** What a key or a dwell control can ask for. */
+export type Action = "arm_toggle" | "record_toggle" | "record_cancel" | "home" | "left" | "right" | "both" | "hold";
+
 export interface Controller {
   valid: boolean;
   loss?: "no_source" | "no_pose" | "guessed";
@@ -15,13 +18,14 @@ export interface Controller {
   buttons: { pressed: boolean; touched: boolean; value: number }[];
   axes: number[];
   mapping?: string;
+  /** A bare hand's 25 joint positions, as x, y, z. The pose above is then its wrist's. */
+  joints?: number[];
 }
 export type Controllers = Record<Hand, Controller>;
 
 const ABSENT: Controller = { valid: false, loss: "no_source", profiles: [], buttons: [], axes: [] };
 export const NO_CONTROLLERS: Controllers = { left: ABSENT, right: ABSENT };
 
-/** Bare hands are left out: their pinch looks like a trigger. */
 export function controllerOf(session: XRSession, hand: Hand): XRInputSource | undefined {
   return Array.from(session.inputSources).find((source) => source.handedness === hand && !source.hand);
 }
@@ -33,7 +37,7 @@ export function readControllers(frame: XRFrame, space: XRReferenceSpace): Contro
 
 function read(frame: XRFrame, space: XRReferenceSpace, hand: Hand): Controller {
   const source = controllerOf(frame.session, hand);
-  if (!source) return ABSENT;
+  if (!source) return readBareHand(frame, space, hand);
   const pad = source.gamepad;
   const inputs = {
     profiles: source.profiles,
@@ -47,10 +51,33 @@ function read(frame: XRFrame, space: XRReferenceSpace, hand: Hand): Controller {
   };
   const pose = source.gripSpace && frame.getPose(source.gripSpace, space);
   if (!pose) return { valid: false, loss: "no_pose", ...inputs };
+  return { ...tracked(pose), ...inputs };
+}
+
+const JOINTS = 25;
+const matrices = new Float32Array(JOINTS * 16);
+
+/** Its gamepad is left out: a pinch shows there as a button, and grasping is pinching. */
+function readBareHand(frame: XRFrame, space: XRReferenceSpace, hand: Hand): Controller {
+  const source = Array.from(frame.session.inputSources).find((source) => source.handedness === hand);
+  if (!source?.hand) return ABSENT;
+  const inputs = { profiles: source.profiles, buttons: [], axes: [] };
+  const wrist = frame.getJointPose?.(source.hand.get("wrist")!, space);
+  if (!wrist) return { valid: false, loss: "no_pose", joints: [], ...inputs };
+  const joints: number[] = [];
+  if (source.hand.size === JOINTS && frame.fillPoses?.(Array.from(source.hand.values()), space, matrices)) {
+    for (let at = 12; at < matrices.length; at += 16) {
+      for (const value of matrices.subarray(at, at + 3)) joints.push(Math.round(value * 1e5) / 1e5);
+    }
+  }
+  return { ...tracked(wrist), joints, ...inputs };
+}
+
+function tracked(pose: XRPose): Pick<Controller, "valid" | "loss" | "position" | "orientation_xyzw"> {
   // The headset is coasting on its last known position. A robot must not follow a guess.
-  if (pose.emulatedPosition) return { valid: false, loss: "guessed", ...inputs };
+  if (pose.emulatedPosition) return { valid: false, loss: "guessed" };
   const { position: p, orientation: q } = pose.transform;
-  return { valid: true, position: [p.x, p.y, p.z], orientation_xyzw: [q.x, q.y, q.z, q.w], ...inputs };
+  return { valid: true, position: [p.x, p.y, p.z], orientation_xyzw: [q.x, q.y, q.z, q.w] };
 }
 
 /** Numbers the frames, and counts the breaks. Both go on across reconnects and XR sessions. */
@@ -64,7 +91,7 @@ export class Framer {
     this.cause = cause;
   }
 
-  encode(timeMs: number, controllers: Controllers, visibility: XRVisibilityState): string {
+  encode(timeMs: number, controllers: Controllers, visibility: XRVisibilityState, actions: Action[] = []): string {
     return JSON.stringify({
       type: "frame",
       version: 1,
@@ -75,6 +102,14 @@ export class Framer {
       visibility,
       epoch: this.epoch,
       epoch_cause: this.cause,
+      actions,
     });
+  }
+}
+
+declare global {
+  interface XRFrame {
+    // In the Hand Input specification, but not yet in @types/webxr.
+    fillPoses?(spaces: XRSpace[], base: XRSpace, out: Float32Array): boolean;
   }
 }

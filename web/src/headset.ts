@@ -1,10 +1,12 @@
 // The headset's page: enters XR, streams the controllers to the node, and passes its replies on.
 
-import { type Break, Framer, HANDS, NO_CONTROLLERS, readControllers } from "./frames";
+import { type Action, type Break, Framer, HANDS, NO_CONTROLLERS, readControllers } from "./frames";
 import { pulse } from "./haptics";
+import { KEYS } from "./keys";
 import { Link, type Reply } from "./link";
 import { View } from "./view";
 
+const FEATURES = { requiredFeatures: ["local-floor"], optionalFeatures: ["hand-tracking"] };
 const element = (id: string) => document.getElementById(id)!;
 const enterButton = element("enter") as HTMLButtonElement;
 const parameters = new URLSearchParams(location.search);
@@ -12,6 +14,7 @@ const framer = new Framer();
 let view: View | undefined;
 let session: XRSession | undefined;
 let linkProblem = "";
+let actions: Action[] = [];
 
 function tell(text: string, good: boolean): void {
   element("message").textContent = text;
@@ -21,6 +24,7 @@ function tell(text: string, good: boolean): void {
 
 function onReply(reply: Reply): void {
   if (typeof reply.message === "string" && reply.message) tell(reply.message, reply.accepted === true);
+  if (reply.latched !== undefined) tell(`The ${reply.hand} arm ${reply.latched ? "follows you" : "holds"}.`, true);
   if (!session) return;
   for (const hand of HANDS) {
     if (reply.type === "event_ack") pulse(session, hand, reply.accepted ? 0.45 : 1, reply.accepted ? 90 : 240);
@@ -36,7 +40,7 @@ function onProblem(text: string): void {
 }
 
 function greet(): void {
-  view?.say(linkProblem || "Connected. Press B for ARM, then long-press a grip.", !linkProblem, linkProblem ? Infinity : 5000);
+  view?.say(linkProblem || "Connected. Press B for ARM, then long-press a grip. With bare hands, look up.", !linkProblem, linkProblem ? Infinity : 5000);
 }
 
 const link = new Link(parameters.get("token") ?? "", onReply, onProblem);
@@ -44,6 +48,7 @@ const link = new Link(parameters.get("token") ?? "", onReply, onProblem);
 /** No more animation frames may come, so the stop is sent from here. */
 function stop(cause: Break, visibility: XRVisibilityState): void {
   framer.noteBreak(cause);
+  actions = [];
   link.send(() => framer.encode(performance.now(), NO_CONTROLLERS, visibility));
 }
 
@@ -51,15 +56,20 @@ function onFrame(timeMs: number, frame?: XRFrame): void {
   const space = view?.renderer.xr.getReferenceSpace();
   if (!view || !frame || !space) return;
   const controllers = readControllers(frame, space);
+  const nowMs = timeMs ?? performance.now();
+  const dwelt = view.dwell.update(nowMs, frame.getViewerPose(space), controllers);
+  if (dwelt) actions.push(dwelt);
   // Sent before drawing, which is the slow part.
-  link.send(() => framer.encode(timeMs ?? performance.now(), controllers, frame.session.visibilityState));
+  const sent = link.send(() => framer.encode(nowMs, controllers, frame.session.visibilityState, actions));
+  // A command that could not go out now must not fire later. But it may have meant "stop".
+  actions = sent || !actions.length ? [] : ["hold"];
   view.draw(controllers);
 }
 
 async function enter(mode: XRSessionMode): Promise<void> {
   enterButton.disabled = true;
   try {
-    const entered = (session = await navigator.xr!.requestSession(mode, { requiredFeatures: ["local-floor"] }));
+    const entered = (session = await navigator.xr!.requestSession(mode, FEATURES));
     entered.addEventListener("visibilitychange", () => {
       if (entered.visibilityState !== "visible") stop("hidden", entered.visibilityState);
     });
@@ -75,7 +85,11 @@ async function enter(mode: XRSessionMode): Promise<void> {
     document.body.classList.add("immersed");
     view.setPassthrough(mode === "immersive-ar");
     await view.renderer.xr.setSession(entered);
-    view.renderer.xr.getReferenceSpace()!.addEventListener("reset", () => framer.noteBreak("recentre"));
+    view.renderer.xr.getReferenceSpace()!.addEventListener("reset", () => {
+      framer.noteBreak("recentre");
+      view?.dwell.faceOperator();
+    });
+    view.dwell.faceOperator();
     view.renderer.setAnimationLoop(onFrame);
     greet();
   } catch (error) {
@@ -99,5 +113,12 @@ async function offer(): Promise<void> {
   }
   tell("This browser has no WebXR headset. Open this address in the browser of a PICO or Quest.", false);
 }
+
+addEventListener("keydown", (event) => {
+  const action = KEYS[event.key];
+  if (!action || session?.visibilityState !== "visible" || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  if (!event.repeat && !actions.includes(action)) actions.push(action);
+});
 
 void offer();

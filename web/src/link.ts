@@ -8,6 +8,8 @@ export interface Reply {
   duration_ms?: number;
   accepted?: boolean;
   message?: unknown;
+  clear_grip?: boolean;
+  latched?: boolean;
 }
 
 const RETRY_MS = 1000;
@@ -35,11 +37,15 @@ export class Link {
   }
 
   /** Skips the frame, without making it, when it could only queue up behind older ones. */
-  send(makeFrame: () => string): void {
-    if (this.socket?.readyState !== WebSocket.OPEN) return;
-    if (this.socket.bufferedAmount > MAX_BUFFERED_BYTES) return this.watchForStall();
+  send(makeFrame: () => string): boolean {
+    if (this.socket?.readyState !== WebSocket.OPEN) return false;
+    if (this.socket.bufferedAmount > MAX_BUFFERED_BYTES) {
+      this.watchForStall();
+      return false;
+    }
     this.stopWatching();
     this.socket.send(makeFrame());
+    return true;
   }
 
   private connect(): void {

@@ -1,9 +1,11 @@
-// What the operator sees inside XR: a mark on each tracked controller, and the latest message.
+// What the operator sees inside XR: a mark on each tracked controller or hand, the dwell controls, and the latest message.
 // It is drawn in WebGL, since headsets cannot be counted on to show a DOM overlay.
 
 import * as THREE from "three";
+import { Dwell } from "./dwell";
 import { type Controllers, HANDS } from "./frames";
 
+const MARK = new THREE.MeshBasicMaterial({ color: 0x4da3ff });
 const PANEL = { width: 1024, height: 208, font: "500 44px system-ui, sans-serif", lineHeight: 56, margin: 48 };
 
 export class View {
@@ -11,6 +13,9 @@ export class View {
   private readonly scene = new THREE.Scene();
   private readonly camera = new THREE.PerspectiveCamera(70, 1, 0.05, 50);
   private readonly floor = new THREE.GridHelper(10, 20, 0x5b6b82, 0x2c3646);
+  readonly dwell = new Dwell();
+  private readonly joints = new THREE.InstancedMesh(new THREE.SphereGeometry(0.004, 6, 4), MARK, 50);
+  private readonly place = new THREE.Matrix4();
   private readonly marks = { left: mark(), right: mark() };
   private readonly canvas = Object.assign(document.createElement("canvas"), { width: PANEL.width, height: PANEL.height });
   private readonly texture = new THREE.CanvasTexture(this.canvas);
@@ -27,7 +32,8 @@ export class View {
     );
     this.panel.position.set(0, 0.25, -1.1); // above the hands and the work
     this.camera.add(this.panel);
-    this.scene.add(this.camera, this.floor, this.marks.left, this.marks.right);
+    this.scene.add(this.camera, this.floor, this.marks.left, this.marks.right, this.joints, this.dwell.object);
+    this.joints.frustumCulled = false;
   }
 
   setPassthrough(on: boolean): void {
@@ -54,21 +60,26 @@ export class View {
   }
 
   draw(controllers: Controllers): void {
+    this.joints.count = 0;
     for (const hand of HANDS) {
-      const { position, orientation_xyzw } = controllers[hand];
+      const { position, orientation_xyzw, joints = [] } = controllers[hand];
+      for (let at = 0; at < joints.length; at += 3) {
+        this.joints.setMatrixAt(this.joints.count++, this.place.makeTranslation(joints[at]!, joints[at + 1]!, joints[at + 2]!));
+      }
       this.marks[hand].visible = !!position;
       if (position && orientation_xyzw) {
         this.marks[hand].position.fromArray(position);
         this.marks[hand].quaternion.fromArray(orientation_xyzw);
       }
     }
+    this.joints.instanceMatrix.needsUpdate = true;
     this.panel.visible = performance.now() < this.hideAtMs;
     this.renderer.render(this.scene, this.camera);
   }
 }
 
 function mark(): THREE.Object3D {
-  return new THREE.Mesh(new THREE.TorusGeometry(0.03, 0.004, 8, 32), new THREE.MeshBasicMaterial({ color: 0x4da3ff }));
+  return new THREE.Mesh(new THREE.TorusGeometry(0.03, 0.004, 8, 32), MARK);
 }
 
 function wrap(pen: CanvasRenderingContext2D, text: string, width: number): string[] {

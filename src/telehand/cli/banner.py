@@ -4,16 +4,23 @@ from telehand.cli.programs import Job
 
 _CONTROLS = """\
   B         ARM on or off           hold grip  that arm follows, or stops following
-  A         start or save a take    trigger    close the gripper
+  A         start or save a take    trigger    close the gripper or hand
   hold A    discard the take        X          go home, with ARM off
+"""
+_HANDS = "  stick     left or right: change the grasp\n"
+_KEYS = """
+  Keys      b ARM   c both arms   l, r one arm   space hold   a start or save   d discard   x home
 """
 
 
-def show_banner(job: Job, page_url: str) -> None:
+def show_banner(job: Job, page_url: str, keyboard: bool) -> None:
     config = job.config
+    has_hands = config.transport.type == "aurora"
+    link = f"DDS domain {config.transport.dds.domain}" if has_hands else config.transport.sub_endpoint
+    controls = _CONTROLS + (_HANDS if has_hands else "") + (_KEYS if keyboard else "")
     facts = {
         "Page": page_url or "start `telehand node` for it, or pass --with-node",
-        "Robot": f"{config.robot.type} on {config.transport.sub_endpoint}",
+        "Robot": f"{config.robot.type} on {link}",
         "Task": job.task,
         "Dataset": f"{job.dataset} (LeRobot {config.collection.storage.format})",
     }
@@ -21,5 +28,5 @@ def show_banner(job: Job, page_url: str) -> None:
         facts["Scripts"] = config.control_channel.endpoint
     lines = "".join(f"  {name:<9} {value}\n" for name, value in facts.items())
     print(
-        f"\nTelehand is ready.\n\n{lines}\n{_CONTROLS}\nCtrl-C saves a running take and stops.\n", flush=True
+        f"\nTelehand is ready.\n\n{lines}\n{controls}\nCtrl-C saves a running take and stops.\n", flush=True
     )

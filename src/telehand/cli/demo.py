@@ -9,25 +9,29 @@ from msgspec.structs import replace
 from telehand.cli import options
 from telehand.cli.banner import show_banner
 from telehand.cli.launcher import Launcher
-from telehand.config.schema import Config
+from telehand.config.dds import LOOPBACK
+from telehand.config.schema import Camera, Config
+from telehand.robots.presets import robot_of
 
 
 def demo(
     config: options.ConfigOption = "dual_franka",
     dataset: options.DatasetOption = None,
     dataset_format: options.FormatOption = None,
-    task: options.TaskOption = "pick up the cube",
+    task: options.TaskOption = None,
     autopilot: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="Let a scripted operator record N takes, then exit."),
     ] = None,
     port: options.PortOption = options.PAGE_PORT,
     token: options.TokenOption = "",
+    keyboard: options.KeyboardOption = False,
 ) -> None:
     """Run everything on this machine, with a simulated robot."""
     loaded = _on_loopback(options.read_config(config, dataset_format, open_channel=True))
     # Never the preset's own folder, where simulated takes would mix with real ones.
     dataset = dataset or Path("work_dirs/demo", f"{loaded.robot.type}_{loaded.collection.storage.format}")
+    task = task or ("put the block in the tray" if loaded.transport.type == "aurora" else "pick up the cube")
     with Launcher(options.make_job(loaded, task, dataset, port, token)) as launcher:
         # Control starts only once the simulator holds the robot's ports, so it cannot meet a real robot.
         page_url = launcher.start("sim", "node", "recorder")["node"]
@@ -36,8 +40,8 @@ def demo(
             launcher.job = replace(launcher.job, page_url=page_url, takes=autopilot)
             launcher.start("autopilot")
         else:
-            show_banner(launcher.job, page_url)
-        finished = launcher.wait()
+            show_banner(launcher.job, page_url, keyboard)
+        finished = launcher.wait(keyboard)
     if finished:
         print(f"Recorded {autopilot} take{'' if autopilot == 1 else 's'}.")
     if Path(launcher.job.dataset).exists():
@@ -45,7 +49,7 @@ def demo(
 
 
 def _on_loopback(config: Config) -> Config:
-    """A config written for a real station may name other hosts. The demo keeps only their ports."""
+    """A config written for a real station may name other hosts and devices. The demo uses none of them."""
 
     def local(endpoint: str) -> str:
         return f"tcp://127.0.0.1:{endpoint.rpartition(':')[2]}"
@@ -54,11 +58,21 @@ def _on_loopback(config: Config) -> Config:
     client = replace(
         teleop.client, endpoint=local(teleop.client.endpoint), ack_endpoint=local(teleop.client.ack_endpoint)
     )
+    # The simulator's cameras take the place of the station's. A ZMQ robot's come inside its observations.
+    simulated = robot_of(config).cameras
+    streams = enumerate(simulated if transport.type == "aurora" else (), config.sim.camera_port)
+    cameras = {name: Camera(f"tcp://127.0.0.1:{port}") for port, name in streams}
+    absent = [name for name in config.collection.schema.cameras if name not in simulated]
+    transport = replace(transport, disabled_cameras=(*transport.disabled_cameras, *absent))
     return replace(
         config,
         transport=replace(
-            transport, sub_endpoint=local(transport.sub_endpoint), pub_endpoint=local(transport.pub_endpoint)
+            transport,
+            sub_endpoint=local(transport.sub_endpoint),
+            pub_endpoint=local(transport.pub_endpoint),
+            dds=replace(transport.dds, interface=LOOPBACK, peers=()),
         ),
+        cameras=cameras,
         collection=replace(config.collection, teleop=replace(teleop, client=client)),
         control_channel=replace(config.control_channel, host="127.0.0.1"),
     )

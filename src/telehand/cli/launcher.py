@@ -5,17 +5,19 @@ import select
 import subprocess
 import sys
 import tempfile
+from contextlib import nullcontext, suppress
 from typing import NoReturn, Self
 
 import msgspec
 
+from telehand.cli.keyboard import keys_to
 from telehand.cli.programs import Job, stop_on_signals
 
 # Control goes before the recorder, so that the take it stops is saved, and before the robot that it tells.
 _STOP_ORDER = ("autopilot", "control", "recorder", "node", "sim")
 _STOP_TIMEOUT_S = 10.0
 # The matrices are tiny, and only the simulator draws, with a GL backend that it picks itself.
-CHILD_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MUJOCO_GL": "disable"}
+_CHILD_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MUJOCO_GL": "disable"}
 
 
 class Launcher:
@@ -54,8 +56,17 @@ class Launcher:
                 said[name] = line.strip()
         return said
 
-    def wait(self) -> bool:
+    def wait(self, keyboard: bool = False) -> bool:
         """Returns true when the autopilot has finished, and false when asked to stop."""
+        with keys_to(self._type_into_node) if keyboard else nullcontext():
+            return self._watch()
+
+    def _type_into_node(self, key: str) -> None:
+        if pipe := self._children["node"].stdin:
+            with suppress(OSError, ValueError):  # it has ended, and `_watch` will say so
+                pipe.write(key.encode("latin-1"))
+
+    def _watch(self) -> bool:
         while not self._stop.wait(0.1):
             for name, child in self._children.items():
                 if child.poll() == 0 and name == "autopilot":
@@ -70,7 +81,7 @@ class Launcher:
             [sys.executable, "-P", "-m", "telehand.cli.programs", name, str(theirs)],
             stdin=subprocess.PIPE,
             pass_fds=[theirs],
-            env=os.environ | CHILD_ENVIRONMENT,
+            env=os.environ | _CHILD_ENVIRONMENT,
             start_new_session=True,  # Ctrl-C reaches the launcher alone, which stops them in order
             bufsize=0,
         )

@@ -2,12 +2,15 @@
 
 import math
 import sys
+from contextlib import nullcontext
+from queue import SimpleQueue
 from typing import Annotated, Literal
 
 import typer
 
 from telehand.cli import logs
-from telehand.cli.options import PAGE_PORT, PortOption, TokenOption
+from telehand.cli.keyboard import keys_to
+from telehand.cli.options import PAGE_PORT, KeyboardOption, PortOption, TokenOption
 from telehand.cli.programs import stop_on_signals
 from telehand.errors import UserError
 
@@ -44,6 +47,7 @@ def node(
     stats_interval_s: Annotated[
         float, typer.Option(min=0, help="Period of the VR RX line; 0 for none.")
     ] = 0.25,
+    keyboard: KeyboardOption = False,
     log_level: Annotated[
         Literal["DEBUG", "INFO", "WARNING", "ERROR"], typer.Option(case_sensitive=False)
     ] = "INFO",
@@ -67,7 +71,9 @@ def node(
         stats_interval_s=stats_interval_s,
     )
     logs.start("node", log_level)
-    run(settings, stop_on_signals(), lambda _: None)
+    keys: SimpleQueue[str] = SimpleQueue()
+    with keys_to(keys.put) if keyboard else nullcontext():
+        run(settings, stop_on_signals(), keys, lambda _: None)
 
 
 def register(app: typer.Typer) -> None:

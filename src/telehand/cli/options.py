@@ -11,13 +11,14 @@ from telehand.cli.programs import Job
 from telehand.config.schema import Config, DatasetFormat
 from telehand.config.tasks import choose_task, dataset_dir
 from telehand.errors import UserError
+from telehand.robots.description import robot_names
 from telehand.robots.presets import load_config
 
 PAGE_PORT = 43876
 
 ConfigOption = Annotated[
     str,
-    typer.Option("--config", metavar="C", help="A TOML file, or a preset: arx_x5, dual_franka, agibot_g2."),
+    typer.Option("--config", metavar="C", help=f"A TOML file, or a preset: {', '.join(robot_names())}."),
 ]
 DatasetOption = Annotated[
     Path | None,
@@ -33,6 +34,9 @@ PortOption = Annotated[
 TokenOption = Annotated[
     str,
     typer.Option("--token", envvar="VR_TOKEN", show_default=False, help="The page's token. Random if empty."),
+]
+KeyboardOption = Annotated[
+    bool, typer.Option("--keyboard", help="Take commands from this terminal's keys, or a USB foot pedal.")
 ]
 
 

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from queue import SimpleQueue
 
 import msgspec
 
@@ -15,6 +16,8 @@ from telehand.config.schema import Config
 from telehand.errors import UserError
 
 Ready = Callable[[str], None]
+
+_typed: SimpleQueue[str] = SimpleQueue()  # keys that the launcher passes on
 
 
 class Job(msgspec.Struct, frozen=True, kw_only=True):
@@ -49,7 +52,7 @@ def _node(job: Job, stop: threading.Event, ready: Ready) -> None:
         timing=Timing(late_s=client.input_timeout_s),
         stats_interval_s=0.25 if sys.stdout.isatty() else 5.0,
     )
-    run(settings, stop, ready)
+    run(settings, stop, _typed, ready)
 
 
 def _recorder(job: Job, stop: threading.Event, ready: Ready) -> None:
@@ -86,8 +89,8 @@ def stop_on_signals() -> threading.Event:
 
 def _follow_launcher() -> None:
     """The launcher holds our standard input open, so however it dies, we see the end of it."""
-    while os.read(0, 1):
-        pass
+    while key := os.read(0, 1):
+        _typed.put(key.decode("latin-1"))
     os.kill(os.getpid(), signal.SIGTERM)
 
 

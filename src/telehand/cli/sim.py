@@ -5,6 +5,7 @@ import typer
 from telehand.cli.launcher import Launcher
 from telehand.cli.options import ConfigOption
 from telehand.cli.programs import Job
+from telehand.config.dds import INTERFACE_VARIABLE
 from telehand.robots.presets import load_config
 
 
@@ -14,11 +15,10 @@ def sim(config: ConfigOption) -> None:
     with Launcher(Job(config=loaded)) as launcher:
         launcher.start("sim")
         transport = loaded.transport
-        print(
-            f"Simulating {loaded.robot.type}: observations on {transport.sub_endpoint}, "
-            f"actions on {transport.pub_endpoint}. Ctrl-C stops it.",
-            flush=True,
-        )
+        where = f"observations on {transport.sub_endpoint}, actions on {transport.pub_endpoint}"
+        if transport.type == "aurora":
+            where = f"DDS domain {transport.dds.domain}, reached with {INTERFACE_VARIABLE}=lo"
+        print(f"Simulating {loaded.robot.type}: {where}. Ctrl-C stops it.", flush=True)
         launcher.wait()
 
 

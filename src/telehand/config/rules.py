@@ -1,12 +1,11 @@
 """The rules that a config must meet beyond its types. Each raises `BadValue`."""
 
 import re
-from collections.abc import Collection, Iterable
 
 import msgspec
 import numpy as np
 
-from telehand.config.files import BadValue, did_you_mean
+from telehand.config.files import BadValue
 from telehand.config.schema import ArmOverride, Client, Config
 from telehand.config.tasks import read_tasks
 
@@ -89,24 +88,3 @@ def _check_column_names(config: Config) -> None:
                 f"is {name!r}, but must be a unique name of letters, digits, '.', '_' and '-'.",
             )
         taken.append(name)
-
-
-def check_against_robot(config: Config, groups: Collection[str], arms: Collection[str], size: int) -> None:
-    bound = config.collection.teleop.client.arms
-    _check_names(f"{_CLIENT}.arms", bound, arms)
-    if missing := [arm for arm in arms if arm not in bound]:
-        raise BadValue(f"{_CLIENT}.arms", f"lacks {missing[0]}. It must hold exactly: {', '.join(arms)}.")
-    _check_names("robot.base_positions_m", config.robot.base_positions_m, arms)
-    _check_names("collection.schema.arms", config.collection.schema.arms, groups)
-    _check_names("transport.disabled_groups", config.transport.disabled_groups, groups)
-    _check_names(
-        "transport.disabled_cameras", config.transport.disabled_cameras, config.collection.schema.cameras
-    )
-    if (home := config.robot.initial_qpos) is not None and len(home) != size:
-        raise BadValue("robot.initial_qpos", f"has {len(home)} values, but {config.robot.type} needs {size}.")
-
-
-def _check_names(key: str, names: Iterable[str], known: Collection[str]) -> None:
-    for name in names:
-        if name not in known:
-            raise BadValue(f"{key}.{name}", f"unknown name. {did_you_mean(name, known)}")

@@ -17,8 +17,10 @@ from telehand.control.narrator import Narrator
 from telehand.errors import BadMessage, UserError
 from telehand.kinematics.model import Kinematics
 from telehand.links import sockets
+from telehand.links.fourier_robot import FourierRobot
 from telehand.links.recorder import RecorderLink
-from telehand.links.robot import RobotLink
+from telehand.links.robot import RobotLink, Touch
+from telehand.links.zmq_robot import ZmqRobot
 from telehand.protocol import takes, vr
 from telehand.robots.presets import robot_of
 from telehand.teleop.gate import DISARMED
@@ -50,8 +52,8 @@ class Control:
         self,
         config: Config,
         task: str,
-        quick: zmq.Context[sockets.Socket],
-        bulk: zmq.Context[sockets.Socket],
+        quick: sockets.Context,
+        bulk: sockets.Context,
         recorder_endpoint: str,
     ) -> None:
         robot, client = robot_of(config), config.collection.teleop.client
@@ -67,10 +69,14 @@ class Control:
 
         self._vr = sockets.open_socket(quick, zmq.SUB, connect=client.endpoint, queue=256)
         self._acks = sockets.open_socket(quick, zmq.PUSH, connect=client.ack_endpoint)
-        self._robot = RobotLink(quick, bulk, config.transport, robot)
+        self._robot: RobotLink = (
+            FourierRobot(config.transport, robot)
+            if config.transport.type == "aurora"
+            else ZmqRobot(quick, bulk, config.transport, robot)
+        )
         self._recorder = RecorderLink(bulk, recorder_endpoint)
         self._readers: dict[sockets.Socket, Callable[[], None]] = {
-            self._robot.observations: self._read_robot,
+            **({self._robot.socket: self._read_robot} if self._robot.socket else {}),
             self._vr: self._read_vr,
             self._recorder.socket: self._read_recorder,
         }
@@ -88,8 +94,9 @@ class Control:
         self._hold: Hold | None = DISARMED
 
     def step(self) -> None:
-        wake_s = min(self._tick_due_s, self._robot.announce_due_s if self._robot.announcing else math.inf)
-        self._receive(wake_s - time.monotonic())
+        self._receive(min(self._tick_due_s, self._robot.due_s) - time.monotonic())
+        if time.monotonic() >= self._robot.due_s:
+            self._read_robot()
         now_s = time.monotonic()
         if now_s >= self._tick_due_s:
             on_time = not self._on_each_frame and now_s - self._tick_due_s < self._tick_s
@@ -103,9 +110,7 @@ class Control:
             self._station.request("arm_off", time.monotonic())
         self._narrate_due_s = 0.0
         self._tell(time.monotonic())
-        while self._robot.announcing:
-            time.sleep(0.005)
-            self._robot.send_announcement(self._teleop.feedback.qpos, time.monotonic())
+        self._robot.close()
 
     def _tick(self, now_s: float) -> None:
         if self._station.mode is Mode.HOMING:
@@ -120,10 +125,9 @@ class Control:
         if isinstance(result, Hold):
             self._hold = result
             return
-        self._robot.publish(result, now_s)
+        self._robot.publish(result, self._teleop.gate.live_hands, now_s)
         self._hold = None
-        if self._station.takes.running is not None:
-            self._recorder.sample(takes.Sent(self._teleop.feedback.robot_time_s(now_s), result))
+        self._record(takes.Sent(self._teleop.feedback.robot_time_s(now_s), result))
 
     def _receive(self, timeout_s: float) -> None:
         for socket, _ in self._poller.poll(max(math.ceil(timeout_s * 1000), 0)):
@@ -143,13 +147,25 @@ class Control:
         self._station.handle_events(time.monotonic())
 
     def _read_robot(self) -> None:
-        for feedback, raw in self._robot.receive():
-            if isinstance(feedback, BadMessage):
-                self._teleop.feedback.take_error(f"invalid robot observation: {feedback}", time.monotonic())
-                continue
-            self._teleop.feedback.take(feedback, time.monotonic())
-            if self._station.takes.running is not None:
-                self._recorder.sample(takes.Observed(*feedback), raw)
+        station, feedback = self._station, self._teleop.feedback
+        for reading in self._robot.receive(time.monotonic()):
+            now_s = time.monotonic()
+            if isinstance(reading, BadMessage):
+                feedback.take_error(f"invalid robot observation: {reading}", now_s)
+            elif isinstance(reading, Touch):
+                station.take_touch(reading.arm, int(reading.pads.max()) / 255)
+                self._record(
+                    takes.Touched(feedback.robot_time_s(now_s), reading.side, reading.pads.tobytes())
+                )
+            else:
+                station.take_feedback(reading.feedback, now_s)
+                offset_s = now_s - feedback.robot_time_s(now_s)
+                self._record(takes.Observed(*reading.feedback[:2], offset_s), reading.raw)
+        feedback.trouble = self._robot.trouble
+
+    def _record(self, sample: takes.Sample, raw: zmq.Frame | None = None) -> None:
+        if self._station.takes.running is not None:
+            self._recorder.sample(sample, raw)
 
     def _read_recorder(self) -> None:
         for message in self._recorder.receive():
@@ -165,7 +181,7 @@ class Control:
         reply = channel.respond(
             request,
             lambda request: self._station.request(request, now_s),
-            lambda: status.describe(self._station, self._hold, self._robot_type, now_s),
+            lambda: status.describe(self._station, self._hold, self._robot_type, now_s, self._robot.warning),
         )
         self._channel.send(msgspec.json.encode(reply))
 
@@ -175,17 +191,15 @@ class Control:
         while station.takes.outbox:
             self._recorder.command(station.takes.outbox.pop(0))
         while station.robot_outbox:
-            self._robot.announce(station.robot_outbox.pop(0))
-            self._robot.send_announcement(self._teleop.feedback.qpos, time.monotonic())
+            self._robot.announce(station.robot_outbox.pop(0), time.monotonic())
 
     def _tell(self, now_s: float) -> None:
         self._dispatch()
         self._recorder.flush()
-        self._robot.send_announcement(self._teleop.feedback.qpos, now_s)
         outbox = self._teleop.notices.outbox
         while outbox:
             if not sockets.send(self._acks, vr.encode(outbox.pop(0))):
                 self._teleop.source.take_error("acknowledgement queue full; check ack_endpoint", now_s)
         if now_s >= self._narrate_due_s:
             self._narrate_due_s = now_s + _NARRATE_S
-            self._narrator.update(self._hold, now_s)
+            self._narrator.update(self._hold, self._robot.warning, now_s)

@@ -12,13 +12,18 @@ log = logging.getLogger(__name__)
 _QUIET_S = 2.0
 
 
+def _kind(hold: Hold) -> str:
+    """The same for all ticks of one spell of staleness, whose text counts the milliseconds."""
+    return hold.code if hold.code.startswith("stale") else hold.text
+
+
 class Narrator:
     def __init__(self, station: Station) -> None:
         self._station = station
         self._states: dict[str, str] = {}
         self._said_s: dict[str, float] = {}
 
-    def update(self, hold: Hold | None, now_s: float) -> None:
+    def update(self, hold: Hold | None, warning: str, now_s: float) -> None:
         station, teleop = self._station, self._station.teleop
         for answer in station.answers:
             log.log(logging.INFO if answer.accepted else logging.WARNING, "%s", answer.text)
@@ -26,8 +31,14 @@ class Narrator:
 
         problem = teleop.feedback.problem(now_s)
         self._tell(
-            "robot", problem.code if problem else "ok", problem.text if problem else "Robot connected.", now_s
+            "robot",
+            _kind(problem) if problem else "ok",
+            problem.text if problem else "Robot connected.",
+            now_s,
         )
+        self._tell("warning", warning, warning, now_s)
+        faults = " ".join(teleop.feedback.hand_faults.values())
+        self._tell("hands", faults, faults, now_s)
         error = teleop.source.error(now_s)
         self._tell("source", error, error, now_s)
         holding = (
@@ -37,9 +48,7 @@ class Narrator:
             "hold", holding.code if holding else "", f"Holding: {holding.text}" if holding else "", now_s
         )
         for name in teleop.arms:
-            text = (
-                f"The {spoken(name)} follows its controller." if name in teleop.permission.authorized else ""
-            )
+            text = f"The {spoken(name)} is following." if name in teleop.permission.authorized else ""
             self._tell(name, text, text, now_s)
             why = teleop.revoked.get(name, "")
             self._tell(f"{name} revoked", why, why, now_s)

@@ -7,17 +7,24 @@ from telehand.teleop.results import Hold
 from telehand.teleop.station import Station
 
 
-def describe(station: Station, hold: Hold | None, robot_type: str, now_s: float) -> dict[str, Any]:
+def describe(
+    station: Station, hold: Hold | None, robot_type: str, now_s: float, warning: str = ""
+) -> dict[str, Any]:
     """`hold` is why the last tick published nothing, if it did not."""
     teleop, takes = station.teleop, station.takes
     armed, recording = station.mode is Mode.ARMED, takes.running is not None
     busy = recording or station.mode is Mode.HOMING
+    problem = teleop.feedback.problem(now_s)
+    warnings = [*teleop.feedback.hand_faults.values(), *filter(None, (warning, takes.progress.warning))]
     return {
         "session_status": "running" if busy else "ready",
         "cli_mode": "collect",
-        "last_error": teleop.feedback.error(now_s) or station.last_error or takes.progress.warning,
+        "last_error": teleop.feedback.error(now_s) or station.last_error or " ".join(warnings),
         "robot_type": robot_type,
-        "transport_connected": teleop.feedback.problem(now_s) is None,
+        "transport_connected": problem is None or problem.code == "refused",
+        "robot_problem": problem.text if problem else "",
+        "warnings": warnings,
+        "grasps": {name: arm.fingers.grasp for name, arm in teleop.arms.items() if arm.fingers},
         "selected_collect_task": takes.task,
         "collection_teleop_armed": armed,
         "collection_teleop_active": armed,

@@ -36,13 +36,16 @@ class Kinematics:
         self.model.geom_margin[:] = WATCH_DISTANCE_M / 2  # a pair's margins add up
         self.data = mujoco.MjData(self.model)
 
-        # By slot of the robot's joint vector. Grippers are not part of the model's chain.
+        # By slot of the robot's joint vector. Grippers and fingers are not part of the model's chain.
         self.joints = {
             slot: self.model.joint(name)
             for group in robot.groups
             for slot, name in enumerate(group.joints, robot.joint_slots[group.name].start)
         }
         self.ranges_rad = {slot: tuple(joint.range.tolist()) for slot, joint in self.joints.items()}
+        for arm in filter(lambda arm: arm.hand, robot.arms):
+            ends_rad = zip(arm.hand_model.open_rad.tolist(), arm.hand_model.closed_rad.tolist(), strict=True)
+            self.ranges_rad |= dict(enumerate(ends_rad, robot.finger_slots[arm.name].start))
         self.eef_ids = {arm.name: self.model.body(arm.eef_body).id for arm in robot.arms}
         self.reference_ids = {arm.name: self.model.body(arm.reference_body).id for arm in robot.arms}
 

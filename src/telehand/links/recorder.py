@@ -15,16 +15,16 @@ QUEUE = 512  # about two seconds of observations and actions
 
 
 class RecorderLink:
-    def __init__(self, context: zmq.Context[sockets.Socket], endpoint: str) -> None:
+    def __init__(self, context: sockets.Context, endpoint: str) -> None:
         self.socket = sockets.open_socket(context, zmq.PAIR, connect=endpoint, queue=QUEUE, linger_ms=2000)
         self._commands: deque[bytes] = deque()
 
-    def command(self, message: takes.Start | takes.Stop | takes.Cancel) -> None:
+    def command(self, message: takes.Command) -> None:
         """A command waits for room. Samples do not: a recorder that falls behind loses some."""
         self._commands.append(takes.encode(message))
         self.flush()
 
-    def sample(self, message: takes.Observed | takes.Sent, raw: zmq.Frame | None = None) -> None:
+    def sample(self, message: takes.Sample, raw: zmq.Frame | None = None) -> None:
         if self._commands:
             return
         if raw is None:

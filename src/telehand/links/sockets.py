@@ -8,12 +8,13 @@ import zmq
 from telehand.errors import UserError
 
 Socket = zmq.Socket[bytes]
+Context = zmq.Context[Socket]
 # Plain integers: the enum's operators cost more than the calls they steer.
 _EVENTS, _POLLIN, _DONTWAIT, _SNDMORE = map(int, (zmq.EVENTS, zmq.POLLIN, zmq.DONTWAIT, zmq.SNDMORE))
 
 
 def open_socket(
-    context: zmq.Context[Socket],
+    context: Context,
     kind: zmq.SocketType,
     *,
     bind: str = "",

@@ -4,9 +4,10 @@ A gesture needs a button that was seen up, then down, in frames that were on tim
 button that is held while connecting, or whose controller vanishes while it is down.
 """
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from telehand.protocol.browser import BUTTON_SLOTS, HANDS, BrowserFrame, Hand
+from telehand.protocol.browser import BUTTON_SLOTS, HANDS, Action, BrowserFrame, Hand
 from telehand.protocol.vr import InputFeedback, Intent
 
 Edge = Literal["held", "short_release", "long_release"]
@@ -23,6 +24,7 @@ _INTENTS: dict[tuple[str, Edge], Intent] = {
     ("left.secondary", "short_release"): "intervention_toggle",
     ("left.secondary", "long_release"): "intervention_toggle",
 }
+_TYPED_INTENTS: tuple[Intent, ...] = ("record_toggle", "record_cancel", "arm_toggle", "home")
 _FIRES_WHEN_HELD = ("right.primary", "left.grip", "right.grip")
 
 
@@ -65,12 +67,15 @@ class Gestures:
         self._epoch: int | None = None
         self._b_was_down = False
 
+    def clear_latches(self) -> None:
+        self.latched = dict.fromkeys(HANDS, False)
+
     def clear_latch(self, hand: Hand) -> None:
         self.latched[hand] = False
 
-    def update(self, frame: BrowserFrame, late: bool) -> Outcome:
+    def update(self, frame: BrowserFrame, late: bool, actions: Sequence[Action]) -> Outcome:
         if self._epoch not in (None, frame.epoch) or not frame.visible:
-            self.latched = dict.fromkeys(HANDS, False)
+            self.clear_latches()
             for button in self._buttons.values():
                 button.forget()
         self._epoch = frame.epoch
@@ -93,14 +98,17 @@ class Gestures:
         b_was_down, self._b_was_down = self._b_was_down, "right.secondary" in pressed
         if late:
             # Nothing fires. But an operator who pressed B meant to stop, and must not find the arms live.
-            if b_was_down or self._b_was_down:
-                self.latched = dict.fromkeys(HANDS, False)
+            if b_was_down or self._b_was_down or actions:
+                self.clear_latches()
             return Outcome([], [], feedback)
         intents = [intent for gesture, intent in _INTENTS.items() if gesture in edges] if edges else []
-        if "arm_toggle" in intents:
+        intents += [intent for intent in _TYPED_INTENTS if intent in actions and intent not in intents]
+        if "arm_toggle" in intents or "hold" in actions:
             self._restart_grips(time_ms)
             return Outcome(intents, [], feedback)
-        flipped = [hand for hand in HANDS if edges and (f"{hand}.grip", "held") in edges]
+        flipped = [hand for hand in HANDS if hand in actions or (edges and (f"{hand}.grip", "held") in edges)]
+        if "both" in actions:  # lets go of whatever follows, or else takes both
+            flipped = [hand for hand in HANDS if self.latched[hand]] or list(HANDS)
         for hand in flipped:
             self.latched[hand] = not self.latched[hand]
         return Outcome(intents, flipped, feedback)

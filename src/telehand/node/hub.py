@@ -10,6 +10,7 @@ import zmq
 
 from telehand.errors import BadMessage
 from telehand.links import sockets
+from telehand.node.keys import Keys
 from telehand.node.session import Session
 from telehand.protocol import vr
 from telehand.protocol.browser import BrowserFrame
@@ -40,7 +41,7 @@ class Outbox:
 
 
 class Hub:
-    def __init__(self, context: zmq.Context[sockets.Socket], endpoint: str, ack_endpoint: str) -> None:
+    def __init__(self, context: sockets.Context, endpoint: str, ack_endpoint: str) -> None:
         self._publisher = sockets.open_socket(context, zmq.PUB, bind=endpoint, linger_ms=200)
         self._replies = sockets.open_socket(context, zmq.PULL, bind=ack_endpoint)
         self.session: Session | None = None
@@ -48,6 +49,7 @@ class Hub:
         self._last_session_id = ""
         self._error = ("", -math.inf)
         self._heartbeat_due_s = 0.0
+        self._keys = Keys()
 
     def attach(self, session: Session) -> Outbox:
         self.session, self._last_session_id, self._outbox = session, session.id, Outbox()
@@ -69,6 +71,13 @@ class Hub:
             self._outbox.put(vr.encode(haptic))
         if relay.dropped_event:
             self.report("operator event queue full; event dropped")
+
+    def take_key(self, key: str) -> None:
+        if action := self._keys.press(key, time.monotonic()):
+            if self.session:
+                self.session.take_key(action, time.monotonic())
+            else:
+                log.warning("Keys act only while a headset is connected.")
 
     def report(self, error: str) -> None:
         reason, at_s = self._error

@@ -6,6 +6,7 @@ import logging
 import secrets
 import ssl
 from collections.abc import Callable
+from queue import SimpleQueue
 from threading import Event
 from urllib.parse import urlencode
 
@@ -36,16 +37,20 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     stats_interval_s: float = 0.25
 
 
-def run(settings: Settings, stop: Event, on_ready: Callable[[str], None]) -> None:
+def run(settings: Settings, stop: Event, keys: SimpleQueue[str], on_ready: Callable[[str], None]) -> None:
     """`on_ready` gets the page's address."""
     context = zmq.Context()
     try:
-        asyncio.run(_serve(settings, Hub(context, settings.endpoint, settings.ack_endpoint), stop, on_ready))
+        asyncio.run(
+            _serve(settings, Hub(context, settings.endpoint, settings.ack_endpoint), stop, keys, on_ready)
+        )
     finally:
         context.destroy()
 
 
-async def _serve(settings: Settings, hub: Hub, stop: Event, on_ready: Callable[[str], None]) -> None:
+async def _serve(
+    settings: Settings, hub: Hub, stop: Event, keys: SimpleQueue[str], on_ready: Callable[[str], None]
+) -> None:
     token, tls = settings.token or secrets.token_urlsafe(24), _tls(settings)
     server = Server(hub, token, settings.timing, settings.public_host)
     # No access log: every address holds the token.
@@ -63,7 +68,9 @@ async def _serve(settings: Settings, hub: Hub, stop: Event, on_ready: Callable[[
             if settings.stats_interval_s:
                 tasks.append(group.create_task(stats.show(hub, settings.stats_interval_s)))
             while not stop.is_set():
-                await asyncio.sleep(0.1)
+                await asyncio.sleep(0.05)
+                while not keys.empty():
+                    hub.take_key(keys.get())
             for task in tasks:
                 task.cancel()
     finally:

@@ -1,6 +1,7 @@
 """One browser connection: its frames in, protocol messages out. No socket or clock; time is an argument."""
 
 import math
+from collections import deque
 from typing import NamedTuple
 
 from msgspec import UNSET
@@ -8,7 +9,7 @@ from msgspec import UNSET
 from telehand.delay import DelayEstimator
 from telehand.node.gestures import Gestures
 from telehand.protocol import vr
-from telehand.protocol.browser import BrowserFrame, Hand
+from telehand.protocol.browser import Action, BrowserFrame, Hand
 
 MAX_PENDING_EVENTS = 64
 
@@ -42,11 +43,16 @@ class Session:
         self._sent_after_s = -math.inf
         self._pending: dict[int, _Pending] = {}
         self._next_event_id = 0
+        self._typed: deque[tuple[Action, float]] = deque(maxlen=16)
 
     def take_pong(self, ping_sent_s: float, now_s: float) -> None:
         """The stream keeps order, so every frame after this answer was sent after its question."""
         self.round_trip_s = now_s - ping_sent_s
         self._sent_after_s = ping_sent_s
+
+    def take_key(self, action: Action, now_s: float) -> None:
+        """A key acts with the next frame, so it meets the same rules as a button."""
+        self._typed.append((action, now_s))
 
     def take_frame(self, frame: BrowserFrame, now_s: float) -> Relay | None:
         """Returns nothing for an old or repeated `seq`: its buttons must not be read again."""
@@ -60,7 +66,11 @@ class Session:
         if late:
             # A headset's clock stops while it sleeps. Pings tell that from a real delay.
             self._delay.forgive(delay_s - (now_s - self._sent_after_s))
-        outcome = self.gestures.update(frame, late)
+        typed = [action for action, at_s in self._typed if now_s - at_s <= self._timing.late_s]
+        if len(typed) < len(self._typed):
+            self.gestures.clear_latches()  # too old to act on, but it may have meant "stop"
+        self._typed.clear()
+        outcome = self.gestures.update(frame, late, [*frame.actions, *typed])
 
         dropped_event = False
         for intent in outcome.intents:
@@ -83,7 +93,12 @@ class Session:
             node_time_ms=now_s * 1000,
         )
         return Relay(
-            self.latest, [vr.Haptic(self.id, hand, 0.6, 80) for hand in outcome.flipped], dropped_event
+            self.latest,
+            [
+                vr.Haptic(self.id, hand, 0.6, 80, latched=self.gestures.latched[hand])
+                for hand in outcome.flipped
+            ],
+            dropped_event,
         )
 
     def take_reply(self, reply: vr.Reply) -> None:
@@ -108,4 +123,13 @@ class Session:
         if raw.xr_from_grip is None:
             return vr.Controller(False, latched, raw.trigger, raw.profiles, loss=raw.loss or UNSET)
         position_m, (w, x, y, z) = raw.xr_from_grip
-        return vr.Controller(True, latched, raw.trigger, raw.profiles, position_m, (x, y, z, w))
+        return vr.Controller(
+            True,
+            latched,
+            raw.trigger,
+            raw.profiles,
+            position_m,
+            (x, y, z, w),
+            thumbstick=raw.thumbstick or UNSET,
+            joints=UNSET if raw.joints_xr_m is None else raw.joints_xr_m,
+        )

@@ -1,9 +1,10 @@
 """The browser frame, version 1: what the page sends for each XR animation frame.
 
-`loss`, `visibility`, `epoch` and `epoch_cause` are Telehand's additions; a page may leave them out.
+`loss`, `joints`, `actions`, `visibility`, `epoch` and `epoch_cause` are Telehand's additions, and optional.
 """
 
-from typing import Annotated, Any, Literal, NamedTuple
+from contextlib import suppress
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 import msgspec
 
@@ -20,6 +21,11 @@ Counter = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 Label = Annotated[str, msgspec.Meta(max_length=128)]
 Profiles = Annotated[tuple[Label, ...], msgspec.Meta(max_length=32)]
 
+# What a key or a dwell control can ask for. The last four act on the grip latches.
+Action = Literal["arm_toggle", "record_toggle", "record_cancel", "home", "left", "right", "both", "hold"]
+_ACTIONS = get_args(Action)
+
+HAND_NUMBERS = 25 * 3
 TRIGGER_SLOT = 0
 BUTTON_SLOTS = {"grip": 1, "primary": 4, "secondary": 5}
 
@@ -30,6 +36,8 @@ class _Controller(msgspec.Struct):
     orientation_xyzw: Any = None
     profiles: Profiles = ()
     buttons: list[Any] = []
+    axes: Any = None
+    joints: Any = msgspec.UNSET
     loss: Label = ""
 
 
@@ -48,6 +56,7 @@ class _Frame(msgspec.Struct):
     visibility: Label = "visible"
     epoch: Counter = 0
     epoch_cause: Label = ""
+    actions: Annotated[list[Any], msgspec.Meta(max_length=16)] = []
 
 
 class HandInput(NamedTuple):
@@ -57,6 +66,8 @@ class HandInput(NamedTuple):
     down: dict[str, bool]
     profiles: tuple[str, ...] = ()
     loss: str = ""
+    thumbstick: list[float] | None = None
+    joints_xr_m: list[float] | None = None  # of a bare hand; empty if they were unusable
 
 
 class BrowserFrame(NamedTuple):
@@ -69,6 +80,7 @@ class BrowserFrame(NamedTuple):
     # page, leaving XR. A counter, so that dropping the one frame that shows the break hides nothing.
     epoch: int = 0
     epoch_cause: str = ""
+    actions: tuple[Action, ...] = ()
 
 
 _decode = msgspec.json.Decoder(_Frame).decode
@@ -79,7 +91,14 @@ def decode_frame(data: bytes | str) -> BrowserFrame:
     visible = frame.visibility == "visible"
     hands = {hand: _hand(getattr(frame.controllers, hand), hand, visible) for hand in HANDS}
     return BrowserFrame(
-        frame.seq, frame.client_time_ms, frame.reference_space, hands, visible, frame.epoch, frame.epoch_cause
+        frame.seq,
+        frame.client_time_ms,
+        frame.reference_space,
+        hands,
+        visible,
+        frame.epoch,
+        frame.epoch_cause,
+        tuple(action for action in frame.actions if visible and action in _ACTIONS),
     )
 
 
@@ -87,6 +106,10 @@ def _hand(raw: _Controller | None, hand: Hand, visible: bool) -> HandInput:
     if raw is None or not visible:
         return HandInput(None, 0.0, {}, loss="no_source")
     pose = xr_pose(raw.position, raw.orientation_xyzw, hand) if raw.valid else None
+    loss = "" if pose else raw.loss
+    if raw.joints is not msgspec.UNSET:
+        # A browser reports a pinch as a button. Grasping is pinching, so a bare hand has no buttons.
+        return HandInput(pose, 0.0, {}, raw.profiles, loss, joints_xr_m=_numbers(raw.joints, HAND_NUMBERS))
     down = {}
     for name, slot in BUTTON_SLOTS.items():
         if button := _button(raw.buttons, slot, hand):
@@ -94,7 +117,15 @@ def _hand(raw: _Controller | None, hand: Hand, visible: bool) -> HandInput:
     pressed, travel = _button(raw.buttons, TRIGGER_SLOT, hand) or (False, 0.0)
     # Some PICO browsers set only the flag. Any other trigger keeps its travel while "pressed".
     trigger = 1.0 if pressed and travel == 0 else travel
-    return HandInput(pose, trigger, down, raw.profiles, "" if pose else raw.loss)
+    stick = raw.axes[2:4] or raw.axes[:2] if type(raw.axes) is list else []
+    return HandInput(pose, trigger, down, raw.profiles, loss, _numbers(stick, 2) if any(stick) else None)
+
+
+def _numbers(value: Any, count: int) -> list[float]:
+    """Empty if unusable. That holds the fingers, and is no reason to drop the connection."""
+    with suppress(BadMessage):
+        return finite_numbers(value, count, "")
+    return []
 
 
 def _button(buttons: list[Any], slot: int, hand: Hand) -> tuple[bool, float] | None:

@@ -15,7 +15,7 @@ from telehand.protocol.parsing import Buffer, finite_numbers, parse
 MAX_OBSERVATION_BYTES = 64 * 1024 * 1024  # ten raw 1080p pictures
 MAX_ACTION_BYTES = 64 * 1024
 
-Qpos = tuple[float, ...]  # every group's values in order, each arm's gripper last
+Qpos = tuple[float, ...]  # every group's values in order, each arm's gripper or fingers last
 Image = NDArray[np.uint8]
 # Never add a target: several robot nodes hand unknown ones straight to the hardware.
 Target = Literal["real", "collect_start", "collect_stop"]
@@ -24,6 +24,8 @@ Target = Literal["real", "collect_start", "collect_stop"]
 class Feedback(NamedTuple):
     robot_time_s: float
     qpos: Qpos
+    refusal: str = ""  # why the robot takes no commands now
+    hand_faults: Mapping[str, str] = {}  # by arm
 
 
 class Action(NamedTuple):

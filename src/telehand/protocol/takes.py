@@ -67,7 +67,9 @@ class Finished(_Message, frozen=True):
     quality: str = ""
 
 
-ToRecorder = Start | Stop | Cancel | Observed | Sent | Touched | Flag
+Command = Start | Stop | Cancel | Flag
+Sample = Observed | Sent | Touched
+ToRecorder = Command | Sample
 FromRecorder = Progress | Finished
 
 encode = msgspec.msgpack.Encoder().encode

@@ -35,6 +35,12 @@ class Controller(msgspec.Struct, frozen=True):
     position: Any = UNSET
     orientation_xyzw: Any = UNSET
     loss: Label | UnsetType = UNSET  # ours: why the hand is not valid
+    thumbstick: Annotated[list[float], Meta(min_length=2, max_length=2)] | UnsetType = UNSET
+    joints: list[float] | UnsetType = UNSET  # ours: a bare hand's 25 positions, or none if unusable
+
+    @property
+    def is_bare(self) -> bool:
+        return self.joints is not UNSET
 
 
 class Controllers(msgspec.Struct, frozen=True):
@@ -88,6 +94,8 @@ class Haptic(_Message, frozen=True, tag="haptic"):
     duration_ms: int
     message: str = ""  # ours: words for the operator
     clear_grip: bool = False  # ours: asks the node to turn this hand's latch off
+    accepted: bool = False  # ours: the words are good news
+    latched: bool | UnsetType = UNSET  # ours: from the node, what this hand's latch has just become
 
 
 class Input(NamedTuple):

@@ -9,6 +9,7 @@ from telehand.config.files import BadValue, Table, convert, did_you_mean
 from telehand.config.layers import Layer, merge, read_layers, source_of
 from telehand.config.schema import Config
 from telehand.errors import UserError
+from telehand.robots.checks import check_against_robot
 from telehand.robots.description import FOLDER, Robot, read_robot, robot_names
 
 
@@ -21,10 +22,7 @@ def load_config(name: str, overrides: Table | None = None) -> Config:
         rules.check_alone(config)
         if config.robot.type not in robot_names():
             raise BadValue("robot.type", f"unknown robot. {did_you_mean(config.robot.type, robot_names())}")
-        robot = read_robot(config.robot.type)
-        rules.check_against_robot(
-            config, robot.sizes, [arm.name for arm in robot.arms], len(robot.initial_qpos)
-        )
+        check_against_robot(config, read_robot(config.robot.type))
     except BadValue as error:
         hint = ' To start from a preset, put _base_ = "dual_franka" on the first line.'
         bare = not any(layer.built_in for layer in layers) and "is missing" in str(error)

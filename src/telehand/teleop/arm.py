@@ -1,42 +1,69 @@
-"""One arm's target: the retargeter, with the guards against lunges around it."""
+"""One arm's target: the retargeter, with the guards against lunges around it, and its gripper or fingers."""
 
-from telehand.config.schema import ArmSettings, Safety
+from telehand.config.schema import Config
 from telehand.geometry import Pose, separation
-from telehand.robots.description import Group
+from telehand.protocol.vr import Controller
+from telehand.robots.description import Group, Robot
+from telehand.teleop.fingers import Fingers
 from telehand.teleop.gripper import StillGripper
 from telehand.teleop.results import Hold, rejected, spoken
 from telehand.teleop.retarget import Retargeter, Target
 
 
 class Arm:
-    def __init__(self, group: Group, settings: ArmSettings, safety: Safety, publish_rate_hz: float) -> None:
-        self.group, self.settings, self.hand = group, settings, settings.controller
-        self._safety, self._rate_hz = safety, publish_rate_hz
-        self._retargeter = Retargeter(settings)
+    def __init__(self, config: Config, robot: Robot, group: Group) -> None:
+        client = config.collection.teleop.client
+        self.group, self.settings = group, client.settings(group.name)
+        self.hand = self.settings.controller
+        self.fingers = Fingers(robot, group, client.grasps) if group.hand else None
+        self.is_bare = False
+        self._robot, self._safety = robot, config.collection.teleop.safety
+        self._retargeter = Retargeter(self.settings, 1 / config.inference_cfg.publish_rate)
         self._followed_s = 0.0
         self.reset()
+
+    @property
+    def how_to_authorize(self) -> str:
+        return f"Choose {self.hand.upper()}" if self.is_bare else f"Long-press the {self.hand} grip"
 
     def reset(self) -> None:
         self.release()
         self.has_engaged = False
         self._gripper: StillGripper | None = None
+        if self.fingers:
+            self.fingers.reset()
 
     def release(self) -> None:
         self.accepted: Pose | None = None  # the last unfiltered target that reached the robot
+        if self.fingers:
+            self.fingers.release()
+
+    def switched(self, controller: Controller) -> bool:
+        """Whether the operator has just gone from a controller to a bare hand, or back."""
+        if not controller.valid or controller.is_bare == self.is_bare:
+            return False
+        self.is_bare, self._gripper = controller.is_bare, None
+        return True
 
     def anchor(self, eef: Pose) -> None:
         """Starts afresh from `eef`, so that neither filter lag nor a refused target plays out later."""
         self._retargeter.reset()
         self.accepted, self.has_engaged = eef, True
 
-    def gripper(self, trigger: float | None, last_sent: float) -> float:
-        self._gripper = self._gripper or StillGripper(self.settings.gripper, last_sent)
-        return self._gripper.update(trigger)
+    def grasp(self, controller: Controller, qpos: list[float]) -> None:
+        """Changes the gripper or fingers in `qpos`, which holds their last command."""
+        if self.fingers is None:
+            slot = self._robot.gripper_slots[self.group.name]
+            self._gripper = self._gripper or StillGripper(self.settings.gripper, qpos[slot])
+            qpos[slot] = self._gripper.update(controller.trigger if controller.valid else None)
+        elif self.accepted:  # fingers follow only while their arm does
+            span = self._robot.finger_slots[self.group.name]
+            qpos[span] = self.fingers.update(controller, qpos[span])
 
     def follow(self, xr_from_grip: Pose, now_s: float) -> Target | Hold:
         assert self.accepted, "anchor the arm first"
-        elapsed_ticks, self._followed_s = (now_s - self._followed_s) * self._rate_hz, now_s
-        target = self._retargeter.follow(xr_from_grip, self.accepted, max(elapsed_ticks, 0.0))
+        elapsed_s, self._followed_s = max(now_s - self._followed_s, 0.0), now_s
+        target = self._retargeter.follow(xr_from_grip, self.accepted, elapsed_s)
         distance_m, angle_rad = separation(target.unfiltered, self.accepted)
         if distance_m <= self._safety.max_jump_m and angle_rad <= self._safety.max_jump_rad:
             return target

@@ -1,6 +1,7 @@
 """The robot's newest joint feedback, and whether it can be trusted."""
 
 import math
+from collections.abc import Mapping
 
 from telehand.delay import DelayEstimator
 from telehand.protocol.robot import Feedback, Qpos
@@ -12,6 +13,9 @@ class RobotFeedback:
     def __init__(self, timeout_s: float) -> None:
         self._timeout_s = timeout_s
         self.qpos: Qpos = ()
+        self.hand_faults: Mapping[str, str] = {}
+        self.trouble = ""  # the link's own account of why nothing comes
+        self._refusal = ""
         self.gaps = 0  # counts the times that the robot was out of sight, and may have moved
         self._robot_time_s = -math.inf
         self._captured_s = -math.inf
@@ -25,7 +29,7 @@ class RobotFeedback:
             self._delay = DelayEstimator()
         if restarted or now_s - self._captured_s > self._timeout_s:
             self.gaps += 1
-        self._robot_time_s, self.qpos = feedback
+        self._robot_time_s, self.qpos, self._refusal, self.hand_faults = feedback
         self._captured_s = now_s - self._delay.measure(feedback.robot_time_s, now_s)
 
     def take_error(self, reason: str, now_s: float) -> None:
@@ -41,9 +45,11 @@ class RobotFeedback:
 
     def problem(self, now_s: float) -> Hold | None:
         if (age_s := now_s - self._captured_s) <= self._timeout_s:
-            return None
+            return idle("refused", self._refusal) if self._refusal else None
         if error := self.error(now_s):
             return idle("bad_feedback", error)
+        if self.trouble:
+            return idle("robot_trouble", self.trouble)
         if not self.qpos:
             return idle("no_feedback", "No feedback from the robot. Start its node, or `telehand sim`.")
         return idle("stale_feedback", f"Robot feedback stale for {age_s * 1000:.0f} ms")

@@ -2,8 +2,8 @@
 
 It knows nothing of how a command was computed, and holds it to these rules:
 - There is permission, and the feedback is fresh and near the last command.
-- A group that may not move stays where it was last sent.
-- Joints and grippers stay in range.
+- A group that may not move stays where it was last sent, and so does its hand. So does a faulty hand.
+- Joints, fingers and grippers stay in range.
 - No joint goes faster than `max_qpos_step` per nominal tick, nor further than that at once. A group's step
   is scaled as a whole, so its path does not bend.
 - No step brings the robot into contact with itself.
@@ -23,6 +23,7 @@ MIN_GAP_M = 0.005
 # A robot that was out of sight has had time to reach its last command. If it is elsewhere, it was moved.
 _AFTER_GAP_RAD = 0.15
 _GRIPPER_STILL = 0.05  # of its travel
+_FINGER_STILL_RAD = 0.08
 
 DISARMED = idle("disarmed", "ARM is off.")
 
@@ -42,6 +43,13 @@ class Gate:
             if name not in disabled
         }
         self._grippers = [slot for arm, slot in robot.gripper_slots.items() if arm not in disabled]
+        self._hands = {
+            arm: range(span.start, span.stop)
+            for arm, span in robot.finger_slots.items()
+            if arm not in disabled
+        }
+        self._ranges_rad = kinematics.ranges_rad
+        self._commanded_hands: set[str] = set()
         self.sent: Qpos = ()
         self.published = 0
         self._sent_s = -math.inf
@@ -51,11 +59,27 @@ class Gate:
     def start_from_feedback(self, now_s: float) -> None:
         start = list(self._feedback.qpos)
         travel = self._gripper_range[1] - self._gripper_range[0]
-        for slot in self._grippers if self._measured_when_sent else ():
-            # A gripper that holds something reads wider than its command. Sending it that would let go.
-            if abs(start[slot] - self._measured_when_sent[slot]) <= _GRIPPER_STILL * travel:
+        still = dict.fromkeys(self._grippers, _GRIPPER_STILL * travel)
+        still |= {slot: _FINGER_STILL_RAD for slots in self._hands.values() for slot in slots}
+        for slot, tolerance in still.items() if self._measured_when_sent else ():
+            # Whatever holds something reads wider than its command. Sending it that would let go.
+            if abs(start[slot] - self._measured_when_sent[slot]) <= tolerance:
                 start[slot] = self.sent[slot]
+        self._commanded_hands.clear()
         self.sent, self._sent_s, self._gaps = tuple(start), now_s, self._feedback.gaps
+
+    def forget_hand(self, arm: str) -> None:
+        """A command does not outlive a fault: afterwards the hand starts from where it is."""
+        slots = self._hands[arm]
+        self._commanded_hands.discard(arm)
+        if self.sent:
+            measured = self._feedback.qpos[slots.start : slots.stop]
+            self.sent = (*self.sent[: slots.start], *measured, *self.sent[slots.stop :])
+
+    @property
+    def live_hands(self) -> list[str]:
+        """The arms whose hands are to be written to. A hand is left alone until it is asked to move."""
+        return [arm for arm in self._commanded_hands if self._permission.may_move(arm)]
 
     def problem(self, now_s: float) -> Hold | None:
         """Why no command at all would be admitted now."""
@@ -86,6 +110,12 @@ class Gate:
         for group, slots in self._groups.items():
             if self._permission.may_move(group):
                 command[slots.start : slots.stop] = self._limited(wanted, slots, ticks)
+        moved_hands = []
+        for arm, slots in self._hands.items():
+            if self._permission.may_move(arm) and arm not in self._feedback.hand_faults:
+                fingers = self._limited(wanted, slots, ticks)
+                moved_hands += [arm] if fingers != command[slots.start : slots.stop] else []
+                command[slots.start : slots.stop] = fingers
         low, high = self._gripper_range
         for slot in self._grippers:
             command[slot] = min(max(wanted[slot], low), high)
@@ -93,13 +123,14 @@ class Gate:
             return hold
         self.sent, self._sent_s = tuple(command), now_s
         self._gaps, self._measured_when_sent = self._feedback.gaps, self._feedback.qpos
+        self._commanded_hands.update(moved_hands)
         self.published += 1
         return self.sent
 
     def _limited(self, wanted: Sequence[float], slots: range, ticks: float) -> list[float]:
         goal = []
         for slot in slots:
-            low, high = self._kinematics.ranges_rad[slot]
+            low, high = self._ranges_rad[slot]
             value = wanted[slot]
             # A joint that starts outside its range may stay there or come in, but not go further out.
             inside = low <= value <= high

@@ -2,7 +2,7 @@
 
 from telehand.config.schema import Gripper
 
-_TRIGGER_NOISE = 0.05
+TRIGGER_NOISE = 0.05
 
 
 class GripperMapping:
@@ -43,5 +43,5 @@ class StillGripper:
         value = self._mapping.update(trigger)
         if trigger is not None and not self._moved:
             self._first_trigger = trigger if self._first_trigger is None else self._first_trigger
-            self._moved = abs(trigger - self._first_trigger) > _TRIGGER_NOISE
+            self._moved = abs(trigger - self._first_trigger) > TRIGGER_NOISE
         return value if self._moved else self._start_value

@@ -7,6 +7,7 @@ from telehand.protocol.vr import EventAck, Haptic
 from telehand.teleop.source import VrSource
 
 _REPEAT_S = 0.2
+_CONTACT, _PRESSURE_STEP = 0.04, 0.15
 
 
 class Notices:
@@ -14,9 +15,22 @@ class Notices:
         self._source = source
         self.outbox: list[Haptic | EventAck] = []
         self._cleared_s: dict[Hand, float] = {}
+        self._felt: dict[Hand, float] = {}
 
     def warn(self, text: str) -> None:
         self.outbox += [Haptic(self._source.session_id, hand, 1.0, 240, text) for hand in HANDS]
+
+    def inform(self, hand: Hand, text: str) -> None:
+        self.outbox.append(Haptic(self._source.session_id, hand, 0.3, 40, text, accepted=True))
+
+    def touch(self, hand: Hand, pressure: float) -> None:
+        """Pulses on contact and whenever the pressure (0 to 1) has grown. A steady grasp does not buzz."""
+        felt = self._felt.get(hand, 0.0)
+        if pressure >= felt + (_PRESSURE_STEP if felt else _CONTACT):
+            self.outbox.append(Haptic(self._source.session_id, hand, 0.2 + 0.8 * pressure, 50))
+            self._felt[hand] = pressure
+        elif pressure < max(felt - _PRESSURE_STEP, _CONTACT / 2):
+            self._felt[hand] = pressure if pressure >= _CONTACT / 2 else 0.0
 
     def clear_grip(self, hand: Hand, text: str, now_s: float) -> None:
         """Asks for a latch to be turned off. While it stays on, the request is repeated without a buzz."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from telehand import geometry as g
 from telehand.config.schema import ArmSettings
 from telehand.geometry import Pose
+from telehand.teleop.smoothing import FixedFilter, OneEuroFilter
 
 
 class Target(NamedTuple):
@@ -16,8 +17,8 @@ class Target(NamedTuple):
 
 
 class Retargeter:
-    def __init__(self, settings: ArmSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: ArmSettings, tick_s: float) -> None:
+        self._settings, self._tick_s = settings, tick_s
         self._base_from_xr = g.quat_from_matrix(settings.base_from_xr_rotation)
         self.reset()
 
@@ -26,15 +27,16 @@ class Retargeter:
         self._reference: Pose | None = None
         self._moved_xr_m = g.ZERO
         self._turned_xr = g.IDENTITY
-        self._filtered: Pose | None = None
+        adaptive, alpha = self._settings.one_euro, self._settings.eef_filter_alpha
+        self._filter = OneEuroFilter(adaptive) if adaptive else FixedFilter(alpha, self._tick_s)
 
     def release(self) -> Pose | None:
         """Freezes the target and returns it. Following again continues from it, wherever the hand is."""
         self._reference = None
-        return self._filtered
+        return self._filter.output
 
-    def follow(self, xr_from_grip: Pose, home: Pose, elapsed_ticks: float = 1.0) -> Target:
-        """`home` counts on the first call after a reset. The filter's alpha is per nominal tick."""
+    def follow(self, xr_from_grip: Pose, home: Pose, elapsed_s: float) -> Target:
+        """`home` counts on the first call after a reset."""
         self._home = self._home or home
         if self._reference:
             moved_m = g.subtract(xr_from_grip.position_m, self._reference.position_m)
@@ -54,6 +56,4 @@ class Retargeter:
         box = settings.workspace
         if box and not all(a <= v <= b for a, v, b in zip(box.min, target.position_m, box.max, strict=True)):
             return Target(target, None)
-        share = 1 - (1 - settings.eef_filter_alpha) ** elapsed_ticks
-        self._filtered = g.blend(self._filtered, target, share) if self._filtered else target
-        return Target(target, self._filtered)
+        return Target(target, self._filter.update(target, elapsed_s))

@@ -4,10 +4,11 @@ from typing import Literal, NamedTuple
 
 from telehand.config.schema import Config
 from telehand.kinematics.model import Kinematics
-from telehand.protocol.robot import Qpos, Target
+from telehand.protocol.robot import Feedback, Qpos, Target
 from telehand.protocol.takes import Finished
 from telehand.protocol.vr import Event, Heartbeat, Input
 from telehand.teleop.events import Events
+from telehand.teleop.gate import DISARMED
 from telehand.teleop.homing import HomePath
 from telehand.teleop.permission import Mode
 from telehand.teleop.results import Hold
@@ -58,6 +59,20 @@ class Station:
             self.teleop.check_connection(now_s)
         return False
 
+    def take_feedback(self, feedback: Feedback, now_s: float) -> None:
+        self.teleop.take_feedback(feedback, now_s)
+        for fault in feedback.hand_faults.values():
+            self.takes.flag("hand_fault", fault)
+        if feedback.refusal and self.mode is not Mode.OFF:
+            # Someone else has taken the robot over. When they hand it back, it must not start by itself.
+            self.takes.flag("robot_state", feedback.refusal)
+            self.request("arm_off", now_s)
+            self.teleop.notices.warn(self._note(Answer(False, feedback.refusal)).text)
+
+    def take_touch(self, arm: str, pressure: float) -> None:
+        if self.mode is Mode.ARMED:
+            self.teleop.notices.touch(self.teleop.arms[arm].hand, pressure)
+
     def take_finished(self, finished: Finished) -> None:
         answer = Answer(finished.episode_index is not None, finished.message)
         if not answer.accepted:
@@ -87,15 +102,16 @@ class Station:
     def home_step(self, now_s: float) -> Qpos | Hold:
         """The next command on the way home. Anything in its way ends the homing; it never resumes."""
         assert self._home_path is not None
+        if self._home_path.done:
+            self.teleop.set_mode(Mode.OFF, now_s)
+            self._note(Answer(True, "The robot is home."))
+            return DISARMED
         # Started from the headset, it must stay possible to stop it from there.
         result = self.teleop.source.poll(now_s) if self._homing_for_headset else None
         if not isinstance(result, Hold):
             elapsed_s, self._homed_s = min(now_s - self._homed_s, self._tick_s), now_s
             command = self.teleop.gate.admit(self._home_path.advance(elapsed_s), now_s)
             if not isinstance(command, Hold):
-                if self._home_path.done:
-                    self.teleop.set_mode(Mode.OFF, now_s)
-                    self._note(Answer(True, "The robot is home."))
                 return command
             result = command
         self.teleop.set_mode(Mode.OFF, now_s)
@@ -163,7 +179,7 @@ class Station:
             return Answer(True, "ARM on. Long-press a grip to move that arm.")
         if request == "home":
             self.teleop.set_mode(Mode.HOMING, now_s)
-            home, joints = self._kinematics.robot.initial_qpos, self._kinematics.joints
+            home, joints = self._kinematics.robot.initial_qpos, self._kinematics.ranges_rad
             self._home_path = HomePath(self.teleop.gate.sent, home, joints, self._home_speed_rad_s)
             self._homed_s, self._homing_for_headset = now_s, False
             return Answer(True, "Homing. Press B to stop.")

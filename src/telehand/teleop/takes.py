@@ -16,8 +16,9 @@ class Takes:
         self.saving: dict[int, Event | None] = {}  # by take: the press that waits to hear the outcome
         self.progress = takes.Progress()
         self.saved: deque[takes.Finished] = deque(maxlen=20)
-        self.outbox: list[takes.Start | takes.Stop | takes.Cancel] = []
+        self.outbox: list[takes.Command] = []
         self._next_id = 0
+        self._flagged: deque[tuple[int, str, str]] = deque(maxlen=16)
         self._heard_s = -math.inf
 
     @property
@@ -42,6 +43,11 @@ class Takes:
         if self.running is not None:
             self.outbox.append(takes.Stop(self.running))
             self.saving[self.running], self.running = asked_by, None
+
+    def flag(self, code: str, detail: str) -> None:
+        if self.running is not None and (self.running, code, detail) not in self._flagged:
+            self._flagged.append((self.running, code, detail))
+            self.outbox.append(takes.Flag(code, detail))
 
     def cancel(self) -> None:
         if self.running is not None:

@@ -7,7 +7,7 @@ from telehand.config.schema import Config
 from telehand.geometry import Pose
 from telehand.kinematics.ik import Solver
 from telehand.kinematics.model import Kinematics
-from telehand.protocol.robot import Qpos
+from telehand.protocol.robot import Feedback, Qpos
 from telehand.protocol.vr import Heartbeat, Input
 from telehand.teleop.arm import Arm
 from telehand.teleop.feedback import RobotFeedback
@@ -18,7 +18,7 @@ from telehand.teleop.results import Hold, Plan, idle, rejected, spoken
 from telehand.teleop.retarget import Target
 from telehand.teleop.source import VrSource
 
-AWAITING_NEUTRAL = idle("neutral", "Hold both controllers in view, with triggers and buttons released.")
+AWAITING_NEUTRAL = idle("neutral", "Hold both hands in view, with triggers and buttons released.")
 _VOID = idle("void", "The input changed or expired while IK was solving.")
 _BREAKS = {"recentre": "The view was recentred.", "hidden": "The page was hidden.", "left_xr": "XR was left."}
 
@@ -29,9 +29,7 @@ class Teleop:
         self._kinematics, self._robot = kinematics, kinematics.robot
         self._solver = Solver(kinematics, self._safety.avoid_self_collision)
         self.arms = {
-            group.name: Arm(
-                group, client.settings(group.name), self._safety, config.inference_cfg.publish_rate
-            )
+            group.name: Arm(config, self._robot, group)
             for group in self._robot.arms
             if group.name not in config.transport.disabled_groups
         }
@@ -60,6 +58,16 @@ class Teleop:
         if mode is not Mode.OFF:
             self.gate.start_from_feedback(now_s)
 
+    def take_feedback(self, feedback: Feedback, now_s: float) -> None:
+        before = self.feedback.hand_faults
+        self.feedback.take(feedback, now_s)
+        for name in {*before, *feedback.hand_faults}:
+            self.gate.forget_hand(name)
+            if fingers := self.arms[name].fingers:
+                fingers.release()
+            if name not in before:
+                self.notices.warn(feedback.hand_faults[name])
+
     def take_heartbeat(self, heartbeat: Heartbeat, now_s: float) -> None:
         self.source.take_heartbeat(heartbeat, now_s)
         self.check_connection(now_s)
@@ -75,6 +83,13 @@ class Teleop:
         self._space = space
         if previous not in (None, space):
             self._revoke_all(_BREAKS.get(frame.epoch_cause, "The tracking origin changed."), now_s)
+
+        for name, arm in self.arms.items():
+            controller = getattr(frame.controllers, arm.hand)
+            if arm.switched(controller) and name in self.permission.authorized:
+                self._revoke(name, f"The {arm.hand} hand changed its input.", now_s)
+            if arm.fingers and self.source.is_fresh(now_s) and (words := arm.fingers.choose(controller)):
+                self.notices.inform(arm.hand, words)
 
         was_waiting = self.permission.awaiting_neutral
         ignored = self.permission.observe(frame, self.source.is_fresh(now_s))
@@ -125,9 +140,8 @@ class Teleop:
         qpos = self._solve(filtered, self.feedback.qpos, self.gate.sent)
         if isinstance(qpos, Hold):
             return qpos
-        for name, arm in self.arms.items():
-            controller, slot = getattr(message.frame.controllers, arm.hand), self._robot.gripper_slots[name]
-            qpos[slot] = arm.gripper(controller.trigger if controller.valid else None, qpos[slot])
+        for arm in self.arms.values():
+            arm.grasp(getattr(message.frame.controllers, arm.hand), qpos)
         return Plan(qpos, unfiltered, ticket, self.permission.generation)
 
     def commit(self, plan: Plan, now_s: float) -> Qpos | Hold:
@@ -147,7 +161,9 @@ class Teleop:
         arm = self.arms[name]
         xr_from_grip = message.xr_from_grip[arm.hand]
         if xr_from_grip is None:
-            return rejected("tracking_lost", f"The {arm.hand} controller is not tracked.")
+            return rejected(
+                "tracking_lost", f"The {arm.hand} {'hand' if arm.is_bare else 'controller'} is not tracked."
+            )
         if arm.accepted is None:
             arm.anchor(
                 self._kinematics.eef(self.gate.sent if arm.has_engaged else self.feedback.qpos, arm.group)
@@ -178,7 +194,7 @@ class Teleop:
     def _revoke(self, name: str, why: str, now_s: float) -> None:
         arm = self.arms[name]
         if name in self.permission.authorized:
-            self.revoked[name] = f"{why} Long-press the {arm.hand} grip to go on."
+            self.revoked[name] = f"{why} {arm.how_to_authorize} to go on."
             self.notices.clear_grip(arm.hand, self.revoked[name], now_s)
         self.permission.revoke(name)
         arm.release()
@@ -194,7 +210,7 @@ class Teleop:
 
     def _why_ignored(self, name: str) -> str:
         if self.permission.mode is not Mode.ARMED:
-            return "ARM is off. Press B first, then long-press the grip."
+            return "ARM is off. Turn it on first."
         if self.permission.awaiting_neutral:
             return AWAITING_NEUTRAL.text
-        return f"Long-press the {self.arms[name].hand} grip again to move the {spoken(name)}."
+        return f"{self.arms[name].how_to_authorize} again to move the {spoken(name)}."

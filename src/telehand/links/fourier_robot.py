@@ -1,0 +1,117 @@
+"""Control's link to a Fourier robot: arms over Aurora's topics (protocol 0.1.8), fingers over a hand bridge.
+
+It opens no writer but those two, so it cannot change the robot's state machine or make it walk.
+"""
+
+import time
+from collections.abc import Callable, Collection, Iterator
+
+import numpy as np
+
+from telehand.config.schema import Transport
+from telehand.errors import BadMessage
+from telehand.links.dds import DdsLink, Reader
+from telehand.links.fourier_view import FourierView, Unusable
+from telehand.links.robot import Observation, Reading, Touch
+from telehand.links.sockets import Socket
+from telehand.protocol import aurora, cdr, dds_types, hand_messages
+from telehand.protocol.robot import Qpos, Target
+from telehand.robots.description import Robot
+
+_POLL_S = 0.01  # DDS offers nothing that control's poller could wait on
+_SURVEY_S = 0.5
+# As Fourier's own client fills them in.
+_NO_HEADER = {"stamp": {"sec": 0, "nanosec": 0}, "frame_id": ""}
+_PLAIN_POSITION = {"group_motion_state": 0, "control_type": 0, "motor_mode": 0, "velocity": (), "effort": ()}
+_NEWER = "The robot speaks the newer Aurora protocol (SDK 1.0, topics under aurora/). Telehand speaks 0.1.8."
+
+
+class FourierRobot:
+    def __init__(self, config: Transport, robot: Robot) -> None:
+        self._robot, self._view = robot, FourierView(config, robot)
+        self._dds = dds = DdsLink(config.dds)
+        view, hands = self._view, self._view.hands
+        self._joints = dds.reader(aurora.GROUP_STATE)
+        self._readers: list[tuple[Reader, Callable[[bytes, float], None]]] = [
+            (dds.reader(aurora.AURORA_STATE), view.on_state),
+            (dds.reader(aurora.STAND_POSE_STATE), view.on_stand_pose),
+            (dds.reader(dds_types.METAINFO), hands.on_metainfo),
+            (dds.reader(dds_types.ERRORS), hands.on_errors),
+            (dds.reader(dds_types.TACTILE), hands.on_tactile),
+            (dds.reader(dds_types.STATE), hands.on_state),
+        ]
+        # Not durable: a robot or bridge that starts later must not find a command waiting.
+        self._arm_commands = dds.writer(aurora.GROUP_CMD, durable=False)
+        self._hand_commands = dds.writer(dds_types.COMMAND, durable=False)
+        # These are never read. They only count who else writes there.
+        self._watched = {topic.name: dds.reader(topic) for topic in (aurora.GROUP_CMD, dds_types.COMMAND)}
+        self._survey_due_s = 0.0
+        self._heard = False
+        self._refusal = ""
+        self.socket: Socket | None = None
+        self.due_s = 0.0
+        self.trouble = self.warning = ""
+
+    def receive(self, now_s: float) -> Iterator[Reading]:
+        self.due_s = now_s + _POLL_S
+        if now_s >= self._survey_due_s:
+            self._survey(now_s)
+        for reader, handle in self._readers:
+            for payload, _ in reader.take():
+                try:
+                    handle(payload, now_s)
+                except BadMessage as error:
+                    yield error
+        for payload, origin in self._joints.take():
+            self._heard = True
+            try:
+                self._view.on_joints(payload, origin.source_timestamp / 1e9, now_s)
+                feedback = self._view.feedback(now_s)
+            except BadMessage as error:
+                yield error
+            except Unusable as reason:
+                self.trouble = str(reason)
+            else:
+                self.trouble = ""
+                yield Observation(feedback._replace(refusal=self._refusal or feedback.refusal))
+        for arm in self._view.arms:
+            if (touch := self._view.hands.touch(arm.side, now_s)) and touch.age_s == 0:
+                yield Touch(arm.name, arm.side, touch.pads)
+
+    def publish(self, qpos: Qpos, hands: Collection[str], now_s: float) -> None:
+        groups, fingers = [], {}
+        for arm in self._view.arms:
+            group = {
+                "group_name": aurora.ARM_GROUPS[arm.side],
+                "position": qpos[self._robot.joint_slots[arm.name]],
+            }
+            groups.append(group | _PLAIN_POSITION)
+            if arm.name in hands:
+                pvc = fingers[arm.side] = np.zeros((3, arm.hand_model.joints))
+                pvc[0] = qpos[self._robot.finger_slots[arm.name]]
+                if self._view.hands.info.normalized:
+                    pvc[0] = arm.hand_model.to_closure(pvc[0])
+        if fingers:
+            self._hand_commands.write(hand_messages.encode_command(time.time_ns(), fingers))
+        message = {"header": _NO_HEADER, "group_cmd": groups, "ex_data": []}
+        self._arm_commands.write(cdr.encode(aurora.GROUP_CMD.kind, message))
+
+    def announce(self, target: Target, now_s: float) -> None:
+        """Aurora has no such message."""
+
+    def close(self) -> None:
+        self._dds.close()
+
+    def _survey(self, now_s: float) -> None:
+        """Looks at who is there. Asking DDS that on every command would add to its delay."""
+        shared = [name for name, reader in self._watched.items() if len(reader.writers) > 1]
+        self.warning = f"Another program can also write to {' and '.join(shared)}. Stop it." if shared else ""
+        self._refusal = ""
+        if len(self._joints.writers) > 1:
+            self._refusal = f"Several robots answer on {self._dds}. Give each its own domain."
+        elif self._arm_commands.matched < 2:  # one is our own reader
+            self._refusal = f"The robot does not read {aurora.GROUP_CMD.name}."
+        if not self._heard:
+            newer = any("aurora" in name.split("/")[:-1] for name in self._dds.topics_seen())
+            self.trouble = _NEWER if newer else f"No feedback from the robot. {self._dds.report()}"
+        self._heard, self._survey_due_s = False, now_s + _SURVEY_S

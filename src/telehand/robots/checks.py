@@ -1,0 +1,49 @@
+"""The rules that a config must meet for its robot. Each raises `BadValue`."""
+
+from collections.abc import Collection, Iterable
+
+from telehand.config.files import BadValue, did_you_mean
+from telehand.config.schema import Config
+from telehand.robots.description import Robot
+
+_CLIENT = "collection.teleop.client"
+
+
+def check_against_robot(config: Config, robot: Robot) -> None:
+    arms, bound = [arm.name for arm in robot.arms], config.collection.teleop.client.arms
+    cameras, size = config.collection.schema.cameras, len(robot.initial_qpos)
+    _check_names(f"{_CLIENT}.arms", bound, arms)
+    if missing := [arm for arm in arms if arm not in bound]:
+        raise BadValue(f"{_CLIENT}.arms", f"lacks {missing[0]}. It must hold exactly: {', '.join(arms)}.")
+    _check_names("robot.base_positions_m", config.robot.base_positions_m, arms)
+    _check_names("collection.schema.arms", config.collection.schema.arms, robot.sizes)
+    _check_names("transport.disabled_groups", config.transport.disabled_groups, robot.sizes)
+    _check_names("transport.disabled_cameras", config.transport.disabled_cameras, cameras)
+    _check_names("cameras", config.cameras, cameras)
+    if (home := config.robot.initial_qpos) is not None and len(home) != size:
+        raise BadValue("robot.initial_qpos", f"has {len(home)} values, but {robot.name} needs {size}.")
+    if config.transport.type != (needed := "aurora" if robot.finger_slots else "zmq"):
+        raise BadValue("transport.type", f"must be {needed!r} for {robot.name}.")
+    if robot.finger_slots:
+        _check_hands(config, robot)
+
+
+def _check_hands(config: Config, robot: Robot) -> None:
+    grasps, hand = config.collection.teleop.client.grasps, robot.arms[0].hand_model
+    if not grasps:
+        raise BadValue(f"{_CLIENT}.grasps", "must hold at least one shape.")
+    for name, grasp in grasps.items():
+        if not len(grasp.open) == len(grasp.closed) == hand.joints:
+            raise BadValue(
+                f"{_CLIENT}.grasps.{name}",
+                f"open and closed each need {hand.joints} values: {', '.join(hand.joint_names)}.",
+            )
+    for name in config.collection.schema.cameras:
+        if name not in config.cameras and name not in config.transport.disabled_cameras:
+            raise BadValue(f"collection.schema.cameras.{name}", f'needs cameras.{name}.source = "...".')
+
+
+def _check_names(key: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise BadValue(f"{key}.{name}", f"unknown name. {did_you_mean(name, known)}")

@@ -134,14 +134,22 @@ def test_the_sdk_alone_does_go_stale(rig):
 
 
 @in_namespace
-def test_touch_too_large_for_the_sdk_is_no_loss_and_reconnecting_leaks_nothing(rig, monkeypatch):
+def test_hands_that_reconnect_in_turn_leak_no_sockets(rig):
+    rig.emulator(simulated())
+    drivers, counts = [rig.sdk_driver(side) for side in ADDRESSES], []
+    for _ in range(3):
+        for driver in drivers:
+            wait_for(lambda driver=driver: attempt(driver.connect))
+        counts.append(len(os.listdir("/proc/self/fd")))
+    assert counts == [counts[0]] * 3
+
+
+@in_namespace
+def test_touch_too_large_for_the_sdk_is_no_loss(rig, monkeypatch):
     hand = SimulatedHand("left", FDH12)
     rig.emulator({"left": hand})
     driver = rig.sdk_driver("left")
     wait_for(lambda: attempt(driver.connect))
-    descriptors = len(os.listdir("/proc/self/fd"))
-    wait_for(lambda: attempt(driver.connect))
-    assert len(os.listdir("/proc/self/fd")) == descriptors
     read_until(driver, lambda reading: reading.pads is not None)
     monkeypatch.setattr("telehand.hands.emulator_wire._pack_cells", lambda pads: [0xFFFFFF] * 192)
     read_until(driver, lambda reading: reading.pads is None)

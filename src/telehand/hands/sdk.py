@@ -47,11 +47,10 @@ class SdkHand:
         sdk, address = self._sdk, self._address
         if not has_hand_interface():  # the broadcast would leave by the default route
             raise HandSilent(why_silent(address))
-        self._queues.release()
-        sdk.init()
+        with self._queues.discovering():
+            sdk.init()
         if address not in (found := sdk.get_ip_list()):
             raise HandSilent(why_silent(address, found))
-        self._queues.find()
         getters = (sdk.get_name, sdk.get_type, sdk.get_driver_ver, sdk.get_hardware_ver)
         identity = HandIdentity(*(get(address) for get in getters))
         self._model, self._missed, self._codes_due_s = identity.model, False, 0.0

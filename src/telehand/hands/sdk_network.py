@@ -4,8 +4,8 @@ import errno
 import os
 import select
 import socket
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 SUBNET = "192.168.137.0/24"
@@ -29,6 +29,16 @@ def why_silent(address: str, others: Sequence[str] = ()) -> str:
     return f"no reply from {address}. {advice} (ping {address}).{heard}"
 
 
+def _open_sockets() -> dict[str, int]:
+    """One descriptor for each of this process's sockets, by the kernel's name for it."""
+    found: dict[str, int] = {}
+    for entry in Path("/proc/self/fd").iterdir():
+        with suppress(OSError):
+            if (name := os.readlink(entry)).startswith("socket:"):
+                found.setdefault(name, int(entry.name))
+    return found
+
+
 class ReplyQueues:
     """Empties the SDK's sockets of replies that came too late.
 
@@ -41,12 +51,16 @@ class ReplyQueues:
         self._sockets: dict[int, socket.socket] = {}
         self._poll = select.poll()
 
-    def find(self) -> None:
-        """Call after discovery: the SDK's new sockets are then the UDP ones that have no port yet."""
-        for entry in Path("/proc/self/fd").iterdir():
-            with suppress(OSError):  # another thread closed it meanwhile
-                if os.readlink(entry).startswith("socket:"):
-                    self._keep_if_unused(os.dup(int(entry.name)))
+    @contextmanager
+    def discovering(self) -> Iterator[None]:
+        """Goes around the SDK's discovery. Its sockets are the new UDP ones that have no port yet."""
+        self.release()
+        before = _open_sockets()
+        yield
+        for name, descriptor in _open_sockets().items():
+            if name not in before:
+                with suppress(OSError):  # another thread closed it meanwhile
+                    self._keep_if_unused(os.dup(descriptor))
 
     def _keep_if_unused(self, descriptor: int) -> None:
         try:

@@ -9,6 +9,7 @@ from telehand.errors import BadMessage, UserError
 from telehand.hands import FDH6, FDH12, HandError, HandIdentity, HandsUnavailable, Severity
 from telehand.links.hand_feedback import Feedback
 from telehand.protocol import hand_messages as messages
+from telehand.protocol.dds_types import STATE
 from tests.hands.rig import has_target, is_at, simulated
 from tests.support.namespaces import ROOT
 from tests.support.waiting import wait_for
@@ -69,6 +70,18 @@ def test_a_wait_ends_and_says_where_it_looked_and_what_was_there(rig):
         f"rt/{rig.dds.namespace}/end_effector_state",
     ):
         assert words in str(refusal.value)
+
+
+def test_a_wait_says_when_the_bridge_speaks_another_dialect(rig):
+    client, writer = rig.client(wait=False), rig.link().writer(STATE, durable=True)
+
+    def is_explained():
+        writer.write(messages.encode_state(0, np.ones((3, 6)), np.ones((3, 6)))[:100])
+        with pytest.raises(HandsUnavailable) as refusal:
+            client.wait(timeout_s=0.02)
+        return "EndEffectorState is cut short at 100 bytes" in str(refusal.value)
+
+    wait_for(is_explained)
 
 
 def test_waiting_for_every_hand_leaves_out_one_that_is_switched_off(rig):

@@ -172,17 +172,18 @@ class DdsLink:
     def report(self) -> str:
         """For the end of a wait that failed: where we looked, and what was there."""
         seen = ", ".join(name if name.isprintable() else repr(name) for name in self.topics_seen())
-        hint = "" if on_loopback(self.config) else f" A simulation is reached with {INTERFACE_VARIABLE}=lo."
-        return f"Looked on {self}. Topics seen there: {seen or 'none'}.{hint}"
+        text = f"Looked on {self}. Topics seen there: {seen or 'none'}."
+        if seen or on_loopback(self.config):
+            return text
+        return f"{text} A simulation is reached with {INTERFACE_VARIABLE}=lo."
 
     def __str__(self) -> str:
         config = self.config
         interface = f"interface {config.interface}" if config.interface else "the default interface"
         reach = " (this machine only)" if on_loopback(config) else ""
-        names = ("ROS names" if config.ros else "plain names") + (
-            config.namespace and f" in {config.namespace}/"
-        )
-        return f"DDS domain {config.domain}, {interface}{reach}, {names}"
+        names = "ROS names" if config.ros else "plain names"
+        prefix = config.namespace and f" in {config.namespace}/"
+        return f"DDS domain {config.domain}, {interface}{reach}, {names}{prefix}"
 
     def close(self) -> None:
         """Tells the peers that we are leaving. Threads that use this link must have stopped."""

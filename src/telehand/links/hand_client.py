@@ -1,6 +1,5 @@
 """The client of a hand bridge, ours or Fourier's."""
 
-import logging
 import math
 import threading
 import time
@@ -16,8 +15,6 @@ from telehand.links.dds import DdsLink
 from telehand.links.hand_feedback import Feedback, HandErrors, HandState, HandTouch
 from telehand.protocol import dds_types, hand_messages
 from telehand.protocol.hand_models import SIDES, Floats, HandIdentity, Side
-
-log = logging.getLogger(__name__)
 
 _FRESH_S = 0.5  # fifty missed states: the bridge is gone
 _RECOUNT_S = 0.05  # asking DDS who is there on every command would add to its delay
@@ -50,6 +47,7 @@ class HandClient:
         )
         self._waiter = link.waiter(*(reader for reader, _ in self._readers))
         self._bridges, self._is_heard, self._closed = 0, False, False
+        self._unreadable = -math.inf, ""  # when the last such message came, and what was wrong
         self._thread = threading.Thread(target=self._receive, name="hand-client", daemon=True)
         self._thread.start()
 
@@ -65,7 +63,7 @@ class HandClient:
                     try:
                         handle(payload, time.monotonic())
                     except BadMessage as error:
-                        log.debug("ignored a message from the bridge: %s", error)
+                        self._unreadable = time.monotonic(), str(error)
 
     def wait(self, *sides: Side, timeout_s: float = 10.0) -> tuple[Side, ...]:
         """Waits until the named hands take commands, or with none named, all of `sides`. Returns them.
@@ -108,6 +106,9 @@ class HandClient:
         if self._bridges > 1:
             return f"{self._bridges} hand bridges answer. Stop all but one, or give each its own domain"
         if time.monotonic() - self._feedback.state_at_s > _FRESH_S:
+            at_s, reason = self._unreadable
+            if time.monotonic() - at_s <= _FRESH_S:
+                return f"the bridge's messages cannot be read: {reason}"
             return (
                 "no hand bridge answers. Start one with `telehand hands`, "
                 "and give both the same domain, interface and naming"

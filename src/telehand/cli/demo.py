@@ -1,5 +1,6 @@
 """`telehand demo`"""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -13,9 +14,12 @@ from telehand.config.dds import LOOPBACK
 from telehand.config.schema import Camera, Config
 from telehand.robots.presets import robot_of
 
+# The Fourier robots need DDS, which has no wheel for some platforms.
+_DEFAULT = "gr3_fdh12" if find_spec("cyclonedds") else "dual_franka"
+
 
 def demo(
-    config: options.ConfigOption = "dual_franka",
+    config: options.ConfigOption = _DEFAULT,
     dataset: options.DatasetOption = None,
     dataset_format: options.FormatOption = None,
     task: options.TaskOption = None,

@@ -48,7 +48,6 @@ class Gate:
             for arm, span in robot.finger_slots.items()
             if arm not in disabled
         }
-        self._ranges_rad = kinematics.ranges_rad
         self._commanded_hands: set[str] = set()
         self.sent: Qpos = ()
         self.published = 0
@@ -66,7 +65,7 @@ class Gate:
             if abs(start[slot] - self._measured_when_sent[slot]) <= tolerance:
                 start[slot] = self.sent[slot]
         self._commanded_hands.clear()
-        self.sent, self._sent_s, self._gaps = tuple(start), now_s, self._feedback.gaps
+        self._remember(start, now_s)
 
     def forget_hand(self, arm: str) -> None:
         """A command does not outlive a fault: afterwards the hand starts from where it is."""
@@ -121,22 +120,23 @@ class Gate:
             command[slot] = min(max(wanted[slot], low), high)
         if self._safety.avoid_self_collision and (hold := self._collision(command)):
             return hold
-        self.sent, self._sent_s = tuple(command), now_s
-        self._gaps, self._measured_when_sent = self._feedback.gaps, self._feedback.qpos
+        self._remember(command, now_s)
         self._commanded_hands.update(moved_hands)
         self.published += 1
         return self.sent
 
+    def _remember(self, command: Sequence[float], now_s: float) -> None:
+        self.sent, self._sent_s = tuple(command), now_s
+        self._gaps, self._measured_when_sent = self._feedback.gaps, self._feedback.qpos
+
     def _limited(self, wanted: Sequence[float], slots: range, ticks: float) -> list[float]:
         goal = []
         for slot in slots:
-            low, high = self._ranges_rad[slot]
-            value = wanted[slot]
-            # A joint that starts outside its range may stay there or come in, but not go further out.
-            inside = low <= value <= high
-            goal.append(
-                value if inside else min(max(value, min(low, self.sent[slot])), max(high, self.sent[slot]))
-            )
+            value, (low, high) = wanted[slot], self._kinematics.ranges_rad[slot]
+            if not low <= value <= high:
+                # A joint that starts outside its range may stay there or come in, but not go further out.
+                value = min(max(value, min(low, self.sent[slot])), max(high, self.sent[slot]))
+            goal.append(value)
         start = self.sent[slots.start : slots.stop]
         largest_rad = max([abs(b - a) for a, b in zip(start, goal, strict=True)])
         allowed_rad = self._safety.max_qpos_step * ticks

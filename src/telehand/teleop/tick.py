@@ -38,9 +38,7 @@ class Teleop:
         self.permission = Permission({name: arm.settings for name, arm in self.arms.items()})
         self.gate = Gate(config, kinematics, self.permission, self.feedback)
         self.notices = Notices(self.source)
-        self.revoked: dict[
-            str, str
-        ] = {}  # why, for each arm that lost its authorization and is still without
+        self.revoked: dict[str, str] = {}  # why, for each arm that has lost its authorization
         self._breaks = 0
         self._space: tuple[int, str] | None = None
         self._neutral_frame: Input | None = None
@@ -146,9 +144,8 @@ class Teleop:
 
     def commit(self, plan: Plan, now_s: float) -> Qpos | Hold:
         self.check_connection(now_s)
-        if plan.permission_generation != self.permission.generation or not self.source.is_valid(
-            plan.ticket, now_s
-        ):
+        still_permitted = plan.permission_generation == self.permission.generation
+        if not (still_permitted and self.source.is_valid(plan.ticket, now_s)):
             return _VOID
         result = self.gate.admit(plan.qpos, now_s)
         if not isinstance(result, Hold):
@@ -161,13 +158,11 @@ class Teleop:
         arm = self.arms[name]
         xr_from_grip = message.xr_from_grip[arm.hand]
         if xr_from_grip is None:
-            return rejected(
-                "tracking_lost", f"The {arm.hand} {'hand' if arm.is_bare else 'controller'} is not tracked."
-            )
+            kind = "hand" if arm.is_bare else "controller"
+            return rejected("tracking_lost", f"The {arm.hand} {kind} is not tracked.")
         if arm.accepted is None:
-            arm.anchor(
-                self._kinematics.eef(self.gate.sent if arm.has_engaged else self.feedback.qpos, arm.group)
-            )
+            start = self.gate.sent if arm.has_engaged else self.feedback.qpos
+            arm.anchor(self._kinematics.eef(start, arm.group))
         target = arm.follow(xr_from_grip, now_s)
         if isinstance(target, Hold):
             self._revoke(name, target.text, now_s)

@@ -86,9 +86,8 @@ def measure(preset: str, options: argparse.Namespace, folder: Path) -> None:
     print(f"\n{preset}: {options.takes} takes in {output.count('Attempt ')} attempts, over {wall_s:.0f} s")
     print(f"  simulated / wall time  {(seen[-1].sim_time - seen[0].sim_time) / wall_s:.3f}")
     print(f"  camera rate            {sum(bool(s.image_t) for s in seen) / wall_s:.1f} fps x {cameras}")
-    print(
-        f"  feedback gap           median {np.median(gaps_ms):.1f} ms, p99 {np.percentile(gaps_ms, 99):.1f} ms"
-    )
+    median_ms, p99_ms = np.percentile(gaps_ms, [50, 99])
+    print(f"  feedback gap           median {median_ms:.1f} ms, p99 {p99_ms:.1f} ms")
     each = ", ".join(f"{name} {share:.2f}" for name, share in shares.items())
     print(f"  CPU, in cores          {sum(shares.values()):.2f} ({each})", flush=True)
 

@@ -256,9 +256,21 @@ def test_a_block_left_in_the_tray_goes_back_to_the_table():
     assert not is_in_tray(robot.scene, world.cube_pose())
 
 
-@pytest.mark.parametrize(("preset", "takes"), [("gr3_fdh12", 2), ("gr2_fdh6", 1)])
-def test_the_autopilot_records_the_block_going_into_the_tray(lab, dds, preset, takes):
-    demo = lab.station("demo", "--autopilot", takes, config=config_of(lab, dds, preset))
+def test_a_failed_attempt_is_not_saved(lab, dds):
+    limp = "collection.teleop.client.grasps.power.closed = [0, 0, 0, 0, 0, 1]"
+    demo = lab.station("demo", "--autopilot", 1, config=config_of(lab, dds, "gr3_fdh6", extra=limp))
+    assert demo.finish() == 2
+    assert "Attempt 4 failed, and is not saved." in demo.output
+    assert "The block slipped." in demo.output
+    assert not list(lab.dataset.glob("data/*/*.parquet"))
+
+
+@pytest.mark.parametrize(
+    ("preset", "takes", "renderer"), [("gr3_fdh12", 2, "auto"), ("gr2_fdh6", 1, "raycast")]
+)
+def test_the_autopilot_records_the_block_going_into_the_tray(lab, dds, preset, takes, renderer):
+    config = config_of(lab, dds, preset, extra=f'sim.renderer = "{renderer}"')
+    demo = lab.station("demo", "--autopilot", takes, config=config)
     assert demo.finish() == 0, demo.output
     assert demo.output.count("Put the block in the tray.") == takes == info_of(lab.dataset)["total_episodes"]
     robot = read_robot(preset)

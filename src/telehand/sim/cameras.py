@@ -28,11 +28,10 @@ class Cameras:
             size = (config.sim.image_height, config.sim.image_width)
             self._renderer = self._thread.submit(renderers.create, backend, model, *size).result()
 
-    def trigger(self, qpos: Any, time_s: float) -> bool:
-        """Returns false if the renderer is too far behind. A short queue rides out one slow picture."""
-        if accepted := len(self._pending) < _MOST_PENDING:
+    def trigger(self, qpos: Any, time_s: float) -> None:
+        """Skips the picture if the renderer is too far behind. A short queue rides out one slow picture."""
+        if len(self._pending) < _MOST_PENDING:
             self._pending.append((time_s, self._thread.submit(self._render, qpos.copy())))
-        return accepted
 
     def collect(self) -> tuple[dict[str, Image], dict[str, float]]:
         """Each picture once, in RGB, with the time that it shows."""

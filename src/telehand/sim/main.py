@@ -49,16 +49,24 @@ def run(config: Config, stop: Event, on_ready: Callable[[], None]) -> None:
         ticks_per_picture = max(_LEAST_TICKS_PER_PICTURE, math.ceil(_LEAST_FEEDBACK_HZ / fps))
         period_s = 1 / (fps * ticks_per_picture)
         start_s = world_s = time.monotonic()
-        last_picture = -1
+
+        def step_to(time_s: float) -> None:
+            nonlocal world_s
+            if (steps := int((time_s - world_s) / TIMESTEP_S)) > 0:
+                world.step(steps)
+                world_s += steps * TIMESTEP_S
+
+        picture = 0
         while not stop.is_set():
             time.sleep(period_s - (time.monotonic() - start_s) % period_s)
             face.receive()
             now_s = time.monotonic()
             world_s = max(world_s, now_s - _MOST_CATCH_UP_S)
-            if steps := int((now_s - world_s) / TIMESTEP_S):
-                world.step(steps)
-                world_s += steps * TIMESTEP_S
+            # A late tick takes each picture at its own moment, so the rate stays as even as a real camera's.
+            picture = max(picture, math.ceil((world_s - start_s) * fps))
+            while (shutter_s := start_s + picture / fps) <= now_s:
+                step_to(shutter_s)
+                cameras.trigger(world.data.qpos, shutter_s)
+                picture += 1
+            step_to(now_s)
             face.publish(now_s, *cameras.collect())
-            picture = int((now_s - start_s) * fps)
-            if picture > last_picture and cameras.trigger(world.data.qpos, now_s):
-                last_picture = picture

@@ -10,7 +10,7 @@ from telehand.robots.description import Scene
 
 CUBE_SPREAD_M = 0.04
 TRAY_HALF_M, TRAY_FLOOR_M = 0.09, 0.006
-_RIM_HEIGHT_M, _RIM_HALF_M = 0.022, 0.004
+_RIM_HEIGHT_M, _RIM_HALF_M = 0.016, 0.004
 _ROOM_HALF_M = 3.0
 _BOX = mujoco.mjtGeom.mjGEOM_BOX
 _TOUCHES_ALL = {"contype": 1, "conaffinity": 3}

@@ -14,17 +14,18 @@ _TRIANGLES = {
     "foot_pitch": 0,
     "torso": 2400,
     "head_pitch": 1400,
-    "hand_base": 700,
+    "hand_base": 900,
     "base": 900,
     "thigh_yaw": 700,
     "shank": 700,
     "hand_yaw": 700,
     "hand_": 200,
     "metacarpal": 80,
-    "proximal_yaw": 140,
-    "proximal": 160,
-    "intermediate": 200,
-    "distal": 200,
+    "proximal_yaw": 160,
+    "proximal_pitch": 320,
+    "proximal": 220,
+    "intermediate": 260,
+    "distal": 280,
     "": 450,
 }
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("unused", "<u2")])
@@ -42,7 +43,9 @@ def lighten(source: Path, target: Path, count: int) -> None:
     meshes = pymeshlab.MeshSet()
     meshes.load_new_mesh(str(source))
     # Screws and inner walls would use up the triangles and collapse into spikes, so shrink-wrap first.
-    meshes.generate_alpha_wrap(alpha=pymeshlab.PercentageValue(2), offset=pymeshlab.PercentageValue(0.1))
+    # The wrap bridges gaps narrower than `alpha`: the fewer the triangles, the more it must bridge.
+    alpha = pymeshlab.PercentageValue(10 if count < 400 else 4 if count < 1000 else 2)
+    meshes.generate_alpha_wrap(alpha=alpha, offset=pymeshlab.PercentageValue(0.1))
     meshes.meshing_decimation_quadric_edge_collapse(
         targetfacenum=count, qualitythr=0.6, preservenormal=True, preservetopology=True, planarquadric=True
     )

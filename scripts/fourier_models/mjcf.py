@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from scripts.fourier_models import meshes
-from scripts.fourier_models.shapes import DARK, HEAD_PITCH_RAD, NEIGHBOURS, SHELLS
+from scripts.fourier_models.shapes import DARK, FACES, HEAD_PITCH_RAD, NEIGHBOURS, SHELLS
 from scripts.fourier_models.urdf import CREDIT, Floats, Urdf, numbers
 from telehand.protocol.hand_models import MODELS, SIDES
 
 MESH_FOLDER = "fourier_meshes"
 _WELDED_RAD = {"head_pitch_joint": HEAD_PITCH_RAD}
-_CAMERA_PITCH_RAD = 0.9  # below the horizon, so that the table and both hands are in view
+_OVERVIEW = {"pos": "1.3 -0.75 1.55", "xyaxes": "0.55 0.835 0 -0.208 0.137 0.968"}
+_CAMERA_PITCH_RAD = 0.95  # below the horizon, so that the table and both hands are in view
 
 
 def renamed(urdf_name: str) -> str:
@@ -45,15 +46,13 @@ class Humanoid:
         self.mesh_files: dict[str, str] = {}  # by link
         self._root = root = Element("mujoco", model=f"{body}_{hand}")
         root.append(Comment(f" {CREDIT}, by scripts/fourier_models. Do not edit. "))
-        root.append(Comment(" Meshes are simplified. Capsules, colours and cameras are our own estimates. "))
+        root.append(Comment(" Meshes are simplified. Capsules, colours and views are our own estimates. "))
         _add(root, "include", file="../common.xml")
         _add(root, "include", file="../fourier.xml")
         self._assets, world = _add(root, "asset"), _add(root, "worldbody")
         self._equalities = _add(root, "equality")
 
-        _add(
-            world, "camera", name="overview", pos="1.55 -1.15 1.75", xyaxes="0.66 0.751 0 -0.254 0.223 0.941"
-        )
+        _add(world, "camera", name="overview", **_OVERVIEW)
         self._fill(_add(world, "body", name="base", pos=[0, 0, self._base_height_m()]), "base_link")
         contact = _add(root, "contact")
         for side in SIDES:
@@ -83,6 +82,8 @@ class Humanoid:
         for *ends_m, radius_m in (SHELLS[self._body] | SHELLS[self._hand]).get(part, ()):
             mirror = [1, -1 if name.startswith("left_") else 1, 1] * 2
             _add(body, "geom", "hidden_shell", fromto=np.multiply(ends_m, mirror), size=radius_m)
+        for centre_m, radii_m, material in FACES[self._body] if part == "head_pitch" else ():
+            _add(body, "geom", "trim", type="ellipsoid", pos=centre_m, size=radii_m, material=material)
         if part.endswith(("_proximal", "_intermediate", "_distal", "_proximal_pitch")):
             self._add_phalanx(body, link)
 

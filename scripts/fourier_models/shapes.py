@@ -25,6 +25,15 @@ SHELLS: dict[str, dict[str, list[tuple[float, ...]]]] = {
     "fdh12": {"hand_base": [(x, 0.003, -0.02, x, 0.001, -0.084, 0.021) for x in (-0.022, 0, 0.022)]},
 }
 
+# The meshes have no colours, so GR-3's face is drawn on its head: ellipsoids as centre, radii and material.
+FACES = {
+    "gr2": [],
+    "gr3": [
+        ((0.04, 0, 0.005), (0.065, 0.086, 0.065), "dark"),
+        *(((0.099, y, 0.012), (0.004, 0.01, 0.015), "accent") for y in (-0.027, 0.027)),
+    ],
+}
+
 # Their joint limits keep these apart, and their capsules meet.
 NEIGHBOURS = (
     ("{side}_upper_arm_yaw", "{side}_hand_yaw"),

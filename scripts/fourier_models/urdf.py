@@ -1,4 +1,4 @@
-"""Reads the source URDFs, and computes their forward kinematics without MuJoCo."""
+"""Reads the source URDFs."""
 
 import importlib.util
 from collections.abc import Mapping
@@ -45,8 +45,6 @@ class Urdf:
         joint, matrix = self.joints[link], np.eye(4)
         rotation = Rotation.from_euler("xyz", numbers(joint.find("origin"), "rpy"))
         angle_rad = angles_rad.get(joint.attrib["name"], 0.0)
-        if (mimic := joint.find("mimic")) is not None:
-            angle_rad = angles_rad.get(mimic.attrib["joint"], 0.0) * float(mimic.attrib["multiplier"])
         if angle_rad:
             rotation *= Rotation.from_rotvec(angle_rad * numbers(joint.find("axis"), "xyz"))
         matrix[:3, :3], matrix[:3, 3] = rotation.as_matrix(), numbers(joint.find("origin"), "xyz")

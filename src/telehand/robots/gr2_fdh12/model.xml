@@ -1,6 +1,6 @@
 <mujoco model="gr2_fdh12">
   <!-- Derived from fourier-robot-descriptions 0.2.7 (Fourier, Apache-2.0), by scripts/fourier_models. Do not edit. -->
-  <!-- Meshes are simplified. Capsules, colours and cameras are our own estimates. -->
+  <!-- Meshes are simplified. Capsules, colours and views are our own estimates. -->
   <include file="../common.xml"/>
   <include file="../fourier.xml"/>
   <asset>
@@ -61,7 +61,7 @@
     <mesh name="right_thumb_distal" file="../fourier_meshes/fdh12/right_thumb_distal.stl"/>
   </asset>
   <worldbody>
-    <camera name="overview" pos="1.55 -1.15 1.75" xyaxes="0.66 0.751 0 -0.254 0.223 0.941"/>
+    <camera name="overview" pos="1.3 -0.75 1.55" xyaxes="0.55 0.835 0 -0.208 0.137 0.968"/>
     <body name="base" pos="0 0 1.002644">
       <inertial pos="-0.003036 7e-05 -0.087284" mass="6.6598" fullinertia="0.04836 0.03078 0.04119 -1.314e-05 0.0004152 -3.242e-05"/>
       <geom class="skin" mesh="base" material="gr2"/>
@@ -129,7 +129,7 @@
               <inertial pos="0.031582 0.001206 0.072239" mass="1.6096" fullinertia="0.007726 0.01042 0.00608 -1.346e-05 -0.0005599 0.0001071"/>
               <geom class="skin" mesh="head_pitch" material="graphite"/>
               <geom class="hidden_shell" fromto="0.015 0 0.06 0.015 0 0.11" size="0.095"/>
-              <camera name="head" pos="0.124591 0 0.09815" xyaxes="0 -1 0 0.522687 0 0.852525" fovy="70"/>
+              <camera name="head" pos="0.124591 0 0.09815" xyaxes="0 -1 0 0.564642 0 0.825336" fovy="70"/>
             </body>
           </body>
           <body name="left_upper_arm_pitch" pos="0 0.15115 0">

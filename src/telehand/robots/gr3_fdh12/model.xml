@@ -1,6 +1,6 @@
 <mujoco model="gr3_fdh12">
   <!-- Derived from fourier-robot-descriptions 0.2.7 (Fourier, Apache-2.0), by scripts/fourier_models. Do not edit. -->
-  <!-- Meshes are simplified. Capsules, colours and cameras are our own estimates. -->
+  <!-- Meshes are simplified. Capsules, colours and views are our own estimates. -->
   <include file="../common.xml"/>
   <include file="../fourier.xml"/>
   <asset>
@@ -62,7 +62,7 @@
     <mesh name="right_thumb_distal" file="../fourier_meshes/fdh12/right_thumb_distal.stl"/>
   </asset>
   <worldbody>
-    <camera name="overview" pos="1.55 -1.15 1.75" xyaxes="0.66 0.751 0 -0.254 0.223 0.941"/>
+    <camera name="overview" pos="1.3 -0.75 1.55" xyaxes="0.55 0.835 0 -0.208 0.137 0.968"/>
     <body name="base" pos="0 0 0.927511">
       <inertial pos="0.001145 -0.000123 0.02285" mass="6.2879" fullinertia="0.03506 0.03023 0.02357 -7.092e-05 5.369e-05 -1.807e-05"/>
       <geom class="skin" mesh="base" material="gr3"/>
@@ -136,7 +136,10 @@
                   <inertial pos="-0.002207 0.001416 0.022733" mass="1.2045" fullinertia="0.003928 0.004258 0.004274 -7e-07 0.0002922 3.061e-05"/>
                   <geom class="skin" mesh="head_pitch" material="gr3"/>
                   <geom class="hidden_shell" fromto="0 0 -0.002 0 0 0.004" size="0.098"/>
-                  <camera name="head" pos="0.106658 0 0.051067" xyaxes="0 -1 0 0.522687 0 0.852525" fovy="70"/>
+                  <geom class="trim" type="ellipsoid" pos="0.04 0 0.005" size="0.065 0.086 0.065" material="dark"/>
+                  <geom class="trim" type="ellipsoid" pos="0.099 -0.027 0.012" size="0.004 0.01 0.015" material="accent"/>
+                  <geom class="trim" type="ellipsoid" pos="0.099 0.027 0.012" size="0.004 0.01 0.015" material="accent"/>
+                  <camera name="head" pos="0.106658 0 0.051067" xyaxes="0 -1 0 0.564642 0 0.825336" fovy="70"/>
                 </body>
               </body>
               <body name="left_upper_arm_pitch" pos="-0.025424 0.11818 0" quat="0.949166 0.270513 -0.044016 0.154822">

@@ -1,0 +1,50 @@
+"""A Fourier model under MuJoCo's own forward kinematics, to judge finger angles by."""
+
+from functools import cache
+
+import mujoco
+import numpy as np
+
+from telehand.kinematics.fingers import DIGITS
+from telehand.robots.description import read_robot
+
+
+@cache
+def compiled(name):
+    return mujoco.MjModel.from_xml_path(str(read_robot(name).model_path))
+
+
+class RobotHand:
+    def __init__(self, name, side):
+        self.robot = read_robot(name)
+        self.arm = next(arm for arm in self.robot.arms if arm.side == side)
+        self.side, self.kind, self.model = side, self.arm.hand_model, compiled(name)
+        self.data = mujoco.MjData(self.model)
+
+    def place(self, fingers_rad, arm_rad=(0,) * 7):
+        model, qpos = self.model, self.data.qpos
+        for joint, value in zip(
+            self.arm.joints + self.arm.finger_joints, (*arm_rad, *fingers_rad), strict=True
+        ):
+            self.data.joint(joint).qpos = value
+        followers, leaders = model.jnt_qposadr[model.eq_obj1id], model.jnt_qposadr[model.eq_obj2id]
+        qpos[followers] = (qpos - model.qpos0)[leaders] * model.eq_data[:, 1]
+        mujoco.mj_kinematics(model, self.data)
+
+    def tips_m(self, fingers_rad):
+        """In the EEF frame, thumb first."""
+        self.place(fingers_rad)
+        eef = self.data.body(self.arm.eef_body)
+        tips_m = np.array([self.data.site(f"{self.side}_{digit}_tip").xpos for digit in DIGITS])
+        return (tips_m - eef.xpos) @ eef.xmat.reshape(3, 3)
+
+    def gap_m(self, fingers_rad, finger):
+        """From the thumb's pad to a finger's. Negative where they press."""
+        self.place(fingers_rad)
+        pads = (self.model.geom(f"{self.side}_{digit}_pad").id for digit in ("thumb", finger))
+        return mujoco.mj_geomDistance(self.model, self.data, *pads, 1.0, None)
+
+    def curl(self, fingers_rad, digit):
+        """The closure of each joint that bends this digit, from 0 to 1."""
+        bends = [n.startswith(digit) and not n.endswith(("metacarpal", "yaw")) for n in self.kind.joint_names]
+        return self.kind.to_closure(np.array(fingers_rad))[bends]

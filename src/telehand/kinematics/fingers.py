@@ -18,7 +18,7 @@ from telehand.kinematics.human_hand import KNUCKLES, THUMB_TIP, HumanHand, read_
 from telehand.robots.description import Group, Robot
 
 DIGITS = ("thumb", "index", "middle", "ring", "pinky")
-_PINCHING_FINGERS = 2  # the thumbs of both hands miss the ring finger by over 20 mm
+_PINCHING_FINGERS = 2  # neither hand's thumb reaches the ring finger's tip
 _CALIBRATION_FRAMES = 60
 _USUAL_INDEX_M = 0.085
 _PINCH_PRESS_M = 0.002  # how far the robot's pads are sent into each other

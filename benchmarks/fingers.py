@@ -1,0 +1,110 @@
+"""Finger retargeting beside dex-retargeting: time per hand, and where the fingertips end up.
+
+    scripts/dex-peer && PYTHONPATH=src:. .peers-dex/bin/python benchmarks/fingers.py
+
+The motion passes through the emulator's hand poses and a fist at 90 Hz, with tracking noise, at three hand
+sizes. The contenders take turns on each frame, in one process and one thread. Our time covers everything from
+the 75 numbers on; the peer's only its solver, which runs on Fourier's URDF with its low-pass filter off.
+
+- "same targets": the peer's vector optimiser is given the five points that we aim at.
+- "own targets": it is given its usual input, the wrist-to-tip vectors times the one best scale for this hand.
+
+MuJoCo judges all of them. The pinch gap is between the robot's pads, while the operator's are touching.
+"""
+
+import importlib.util
+import itertools
+import time
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from dex_retargeting.retargeting_config import RetargetingConfig
+
+from telehand.kinematics.fingers import DIGITS, FingerRetargeter
+from tests.support import human_hands as human
+from tests.support.robot_hands import RobotHand
+
+SIZES, FRAMES_PER_MOVE, NOISE_M = (0.85, 1.0, 1.15), 45, 0.0003
+TIPS, TOUCHING_M = [4, 9, 14, 19, 24], 0.018
+
+
+def motion() -> list[np.ndarray]:
+    relaxed, pinch, point = map(human.pose, ("relaxed", "pinch", "point"))
+    stops = (relaxed, pinch, relaxed, point, human.flat(), human.fist(), relaxed, pinch, point, relaxed)
+    amounts = (1 - np.cos(np.linspace(0, np.pi, FRAMES_PER_MOVE))) / 2
+    return [human.between(*move, amount) for move in itertools.pairwise(stops) for amount in amounts]
+
+
+class Peer:
+    def __init__(self, hand: RobotHand) -> None:
+        package = importlib.util.find_spec("fourier_robot_descriptions")
+        urdf = Path(package.origin).parent / f"assets/urdf/fourier_right_hand_{hand.kind.joints}dof.urdf"
+        joints = [f"R_{name}_joint" for name in hand.kind.joint_names]
+        self.solver: Any = RetargetingConfig(
+            type="vector",
+            urdf_path=str(urdf),
+            target_joint_names=joints,
+            target_origin_link_names=["R_hand_base_link"] * len(DIGITS),
+            target_task_link_names=[f"R_{digit}_tip_link" for digit in DIGITS],
+            target_link_human_indices=np.array([[0] * len(TIPS), TIPS]),
+            low_pass_alpha=1.0,
+        ).build()
+        self._order = [self.solver.joint_names.index(joint) for joint in joints]
+        self._signs, self._open_rad = np.sign(self.solver.joint_limits.sum(1)), hand.kind.open_rad
+
+    def to_sdk(self, urdf_rad: np.ndarray) -> np.ndarray:
+        return self._open_rad + self._signs * urdf_rad[self._order]
+
+
+def measure(hand: RobotHand) -> dict[str, dict[str, list[float]]]:
+    results: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    chance, open_tips_m = np.random.default_rng(0), hand.tips_m(hand.kind.open_rad)
+    for size in SIZES:
+        ours, same, own = FingerRetargeter(hand.robot, hand.arm), Peer(hand), Peer(hand)
+        aimer = FingerRetargeter(hand.robot, hand.arm)
+        scale = np.linalg.norm(open_tips_m[1:]) / np.linalg.norm(human.flat()[TIPS[1:]] * size)
+        for exact in motion():
+            pose = exact + chance.normal(0, NOISE_M, exact.shape)
+            frame = human.as_sent(pose, "right", size)
+            targets_m = np.array(aimer.targets(frame))
+            vectors_m = (pose[TIPS] - pose[0]) * size * scale * (1, -1, 1)  # the right hand's EEF frame
+            for name, solve, given, to_sdk in (
+                ("telehand", ours.retarget, frame, np.array),
+                ("dex-retargeting, same targets", same.solver.retarget, targets_m, same.to_sdk),
+                ("dex-retargeting, own targets", own.solver.retarget, vectors_m, own.to_sdk),
+            ):
+                start_s = time.thread_time()
+                answer = solve(given)
+                results[name]["time"].append(time.thread_time() - start_s)
+                tips_m = hand.tips_m(to_sdk(answer))
+                results[name]["targets"].extend(np.linalg.norm(tips_m - targets_m, axis=1))
+                results[name]["vectors"].extend(np.linalg.norm(tips_m - vectors_m, axis=1))
+                if np.linalg.norm(exact[4] - exact[9]) < TOUCHING_M:
+                    results[name]["pinch"].append(hand.gap_m(to_sdk(answer), "index"))
+    return results
+
+
+def main() -> None:
+    torch.set_num_threads(1)
+    for name in ("gr3_fdh6", "gr3_fdh12"):
+        hand = RobotHand(name, "right")
+        results = measure(hand)
+        print(f"\n{hand.kind.label}, {len(results['telehand']['time'])} frames. Errors and gaps are in mm.")
+        print(f"{'':30}{'CPU ms':>16}{'ratio':>8}{'off our targets':>18}{'off its own':>14}{'pinch gap':>18}")
+        print(f"{'':30}{'median':>8}{'p99':>8}{'mean':>18}{'p99':>8}{'mean':>14}{'least':>10}{'most':>8}")
+        for label, row in results.items():
+            ratio = np.median(row["time"]) / np.median(results["telehand"]["time"])
+            ms, aim, own, pinch = (
+                1000 * np.array(row[key]) for key in ("time", "targets", "vectors", "pinch")
+            )
+            print(
+                f"{label:30}{np.median(ms):8.3f}{np.percentile(ms, 99):8.3f}{ratio:8.1f}{aim.mean():10.2f}"
+                f"{np.percentile(aim, 99):8.2f}{own.mean():14.2f}{pinch.min():10.1f}{pinch.max():8.1f}"
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -8,14 +8,6 @@ from telehand.config.dds import DdsConfig
 from tests.hands.rig import Rig
 
 
-@pytest.fixture(autouse=True)
-def _loopback_only(monkeypatch):
-    """Whatever a test forgets to configure still stays on this machine."""
-    monkeypatch.setenv("TELEHAND_DDS_INTERFACE", "lo")
-    monkeypatch.delenv("FOURIERDDS_ROS_COMPATIBLE", raising=False)
-    monkeypatch.delenv("CYCLONEDDS_URI", raising=False)
-
-
 @pytest.fixture
 def rig(tmp_path):
     # Topics of its own, away from domain 123, so that no test moves or hears anybody else's hands.

@@ -21,10 +21,10 @@ from telehand.hands.simulated import SimulatedHand
 from telehand.links.dds import DdsLink
 from telehand.protocol import cdr, dds_types
 from tests.support.namespaces import ROOT, assert_private
+from tests.support.processes import TELEHAND
 from tests.support.waiting import require, wait_for
 
 ADDRESSES = {"left": "192.168.137.19", "right": "192.168.137.39"}
-TELEHAND = (sys.executable, "-m", "telehand")
 FOURIER = ROOT / ".peers-hands"
 # A busy machine may stall a process for longer than the default, and that would count as a lost hand.
 PATIENT_S = 2.0

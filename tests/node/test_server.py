@@ -14,6 +14,7 @@ import pytest
 import trustme
 import zmq
 
+from telehand.node.hub import Outbox
 from telehand.sim.headset import VirtualHeadset
 from tests.support.desk import X
 from tests.support.processes import Wearer
@@ -170,6 +171,13 @@ def test_a_dead_socket_gives_way_at_the_first_attempt(lab):
         assert newcomer.close_code is None
 
     talk(url, play_dead)
+
+
+def test_a_page_that_does_not_read_loses_the_oldest_replies():
+    outbox = Outbox()
+    for number in range(100):
+        outbox.put(bytes([number]))
+    assert asyncio.run(outbox.get()) == bytes([100 - 64])
 
 
 def test_tls(lab):

@@ -38,7 +38,8 @@ def demo(
     task = task or ("put the block in the tray" if loaded.transport.type == "aurora" else "pick up the cube")
     with Launcher(options.make_job(loaded, task, dataset, port, token)) as launcher:
         # Control starts only once the simulator holds the robot's ports, so it cannot meet a real robot.
-        page_url = launcher.start("sim", "node", "recorder")["node"]
+        page_url = launcher.start("sim", "node")["node"]
+        launcher.start("recorder")
         launcher.start("control")
         if autopilot:
             launcher.job = replace(launcher.job, page_url=page_url, takes=autopilot)

@@ -109,6 +109,13 @@ class Rig:
         travel = action.qpos[robot.gripper_slots["left_arm"]] - robot.gripper_open
         return round(travel / (robot.gripper_close - robot.gripper_open) * 1000)
 
+    def wake(self) -> None:
+        """After standing idle through the other's turn, in which a robot would have reached its command."""
+        while self.actions.poll(0):
+            self.read_tag(self.actions.recv())
+        self.measured = self.command.copy()
+        self.run(0.1, self.move)
+
     def engage(self) -> None:
         self.run(4.0)
         for buttons, seconds in (
@@ -179,7 +186,7 @@ def frames_lost_in_node(context: zmq.Context, rig: Rig, seconds: float) -> tuple
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--config", default="dual_franka", help="a preset")
+    parser.add_argument("--config", default="dual_franka", help="a preset with grippers")
     parser.add_argument("--rounds", type=int, default=20, help=f"each gives both systems {BLOCK_S:g} s")
     options = parser.parse_args()
     context = zmq.Context()
@@ -195,7 +202,7 @@ def main() -> None:
         ours.engage()
         for _ in range(options.rounds):
             for name, rig in rigs.items():
-                rig.run(0.1, rig.move)  # each has stood idle during the other's turn
+                rig.wake()
                 delays_s[name] += rig.run(BLOCK_S, rig.move)
         ours.check_both_arms_follow()
         lost, counted = frames_lost_in_node(context, ours, options.rounds / 2)

@@ -10,7 +10,8 @@ from telehand.errors import UserError
 Socket = zmq.Socket[bytes]
 Context = zmq.Context[Socket]
 # Plain integers: the enum's operators cost more than the calls they steer.
-_EVENTS, _POLLIN, _DONTWAIT, _SNDMORE = map(int, (zmq.EVENTS, zmq.POLLIN, zmq.DONTWAIT, zmq.SNDMORE))
+_EVENTS, _POLLIN = int(zmq.EVENTS), int(zmq.POLLIN)
+_DONTWAIT, _SNDMORE = int(zmq.DONTWAIT), int(zmq.SNDMORE)
 
 
 def open_socket(

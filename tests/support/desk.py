@@ -21,7 +21,7 @@ from telehand.teleop.station import Station
 
 A, B, X, Y = "right.primary", "right.secondary", "left.primary", "left.secondary"
 LEFT, RIGHT = "left_arm", "right_arm"
-OUR_KEYS = ("epoch", "epoch_cause", "delay_ms", "node_time_ms")
+OUR_KEYS = ("epoch", "epoch_cause", "delay_ms", "node_time_ms", "hold")
 
 
 def client(**keys):

@@ -128,6 +128,14 @@ def test_b_stops_homing_as_it_goes_down_and_does_not_arm(held_s):
     assert desk.station.mode is Mode.ARMED
 
 
+@pytest.mark.parametrize(("before", "after"), [("homing", "off"), ("off", "off"), ("recording", "recording")])
+def test_the_hold_key_stops_homing_and_ends_nothing_else(before, after):
+    desk = in_state(before)
+    desk.session.take_key("hold", desk.now_s)
+    desk.step()
+    assert state_of(desk) == after
+
+
 def test_homing_ends_for_good_when_feedback_goes_stale():
     desk = in_state("homing")
     desk.robot_talks = False

@@ -8,7 +8,6 @@ export interface Reply {
   duration_ms?: number;
   accepted?: boolean;
   message?: unknown;
-  clear_grip?: boolean;
   latched?: boolean;
 }
 

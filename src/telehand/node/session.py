@@ -70,7 +70,8 @@ class Session:
         if len(typed) < len(self._typed):
             self.gestures.clear_latches()  # too old to act on, but it may have meant "stop"
         self._typed.clear()
-        outcome = self.gestures.update(frame, late, [*frame.actions, *typed])
+        actions = [*frame.actions, *typed]
+        outcome = self.gestures.update(frame, late, actions)
 
         dropped_event = False
         for intent in outcome.intents:
@@ -91,6 +92,7 @@ class Session:
             frame.epoch_cause,
             delay_ms=delay_s * 1000,
             node_time_ms=now_s * 1000,
+            hold="hold" in actions,
         )
         return Relay(
             self.latest,

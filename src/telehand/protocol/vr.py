@@ -64,6 +64,7 @@ class Frame(_Message, frozen=True, tag="frame"):
     epoch_cause: Label = ""  # ours
     delay_ms: Annotated[float, Meta(ge=0)] = 0.0  # ours: from capture to the node
     node_time_ms: float | None = None  # ours: arrival at the node, on its monotonic clock
+    hold: bool = False  # ours: the operator has just asked everything to hold
 
 
 class Heartbeat(_Message, frozen=True, tag="heartbeat"):

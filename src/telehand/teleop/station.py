@@ -49,6 +49,8 @@ class Station:
         if isinstance(message, Input):
             if accepted := self.teleop.take_frame(message, now_s):
                 self._watch_b(_B in message.frame.input_feedback.pressed, now_s)
+                if message.frame.hold and self.mode is Mode.HOMING:
+                    self.request("arm_off", now_s)
             return accepted
         if isinstance(message, Heartbeat):
             self.teleop.take_heartbeat(message, now_s)

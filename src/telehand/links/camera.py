@@ -8,7 +8,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -27,6 +27,10 @@ _KEPT_S = 2.0  # as much as control queues for a recorder that falls behind
 _CLOSE_S = 0.2
 # These take `timeout` in microseconds. To RTMP the same word would mean "listen".
 _TIMEOUT_SCHEMES = ("http", "https", "rtp", "rtsp", "rtsps", "srt", "tcp", "udp")
+# Before version 19, PyAV refuses a source whose metadata is not UTF-8 unless told this.
+_ODD_METADATA: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 
 
 class Picture(NamedTuple):
@@ -162,5 +166,5 @@ def _open(camera: Camera) -> InputContainer:
         "r",
         format=camera.format or ("v4l2" if is_v4l2 else None),
         options=options | camera.options,
-        metadata_errors="replace",
+        **_ODD_METADATA,
     )

@@ -43,8 +43,15 @@ def without_npm(tmp_path):
     return os.environ | {"PATH": str(folder)}
 
 
-def assert_demo_works(lab, program):
-    demo = lab.station("demo", "--autopilot", 1, program=[program])
+def newest_python():
+    """Newer Pythons get newer PyAV and NumPy, which the other tests may never meet."""
+    pyenv = sorted(Path.home().glob(".pyenv/versions/3.1[23].*/bin/python"), reverse=True)
+    found = (*pyenv, shutil.which("python3.13"), shutil.which("python3.12"), sys.executable)
+    return next(path for path in found if path and subprocess.call([path, "--version"]) == 0)
+
+
+def assert_demo_works(lab, program, preset):
+    demo = lab.station("demo", "--autopilot", 1, config=lab.config(preset), program=[program])
     with urllib.request.urlopen(demo.page_url.partition("?")[0] + "app.js") as script:
         assert b"immersive-ar" in script.read()
     assert demo.finish() == 0, demo.output
@@ -61,7 +68,7 @@ def test_an_installed_telehand_runs_the_demo(lab, clone, tmp_path, source):
         (package,) = (tmp_path / "dist").glob("*.whl")
     else:
         package, environment = f"git+{clone.as_uri()}", without_npm(tmp_path)
-    run(*UV, "venv", "--quiet", "--no-project", "-p", sys.executable, tmp_path / "env")
+    run(*UV, "venv", "--quiet", "--no-project", "-p", newest_python(), tmp_path / "env")
     python = tmp_path / "env/bin/python"
     run(
         *UV,
@@ -77,14 +84,14 @@ def test_an_installed_telehand_runs_the_demo(lab, clone, tmp_path, source):
         env=environment,
     )
     shutil.rmtree(clone)
-    assert_demo_works(lab, tmp_path / "env/bin/telehand")
+    assert_demo_works(lab, tmp_path / "env/bin/telehand", "gr3_fdh12" if source == "wheel" else "agibot_g2")
 
 
 @pytest.mark.peers
 @pytest.mark.timeout(900)
 def test_run_sets_a_fresh_clone_up(lab, clone):
     run(clone / "run", "--version")
-    assert_demo_works(lab, clone / "run")
+    assert_demo_works(lab, clone / "run", "gr3_fdh12")
 
 
 def test_run_says_what_to_install_when_no_python_fits(clone, tmp_path):

@@ -22,8 +22,8 @@ class VideoWriter:
         self._path, self._size, self._is_bgr = path, size, is_bgr
         self._container = av.open(str(path.absolute()), "w", format="mp4", options=_CONTAINER)
         self._stream = self._container.add_stream("libx264", rate=fps, options=_ENCODER)
-        self._stream.height, self._stream.width = size
-        self._stream.pix_fmt = "yuv420p"
+        codec = self._stream.codec_context
+        codec.height, codec.width, codec.pix_fmt = *size, "yuv420p"
         self._time_base = Fraction(1, fps)
         self._frames = 0
         self._histogram = np.zeros((3, 256), np.int64)

@@ -161,10 +161,11 @@ def _open(camera: Camera) -> InputContainer:
     # FFmpeg would take what stands before a colon in a relative path for a protocol.
     source = os.path.abspath(camera.source) if os.path.isfile(camera.source) else camera.source
     is_v4l2 = source.startswith(("/dev/video", "/dev/v4l/"))
-    return av.open(
+    container: InputContainer = av.open(
         source,
         "r",
         format=camera.format or ("v4l2" if is_v4l2 else None),
         options=options | camera.options,
         **_ODD_METADATA,
     )
+    return container

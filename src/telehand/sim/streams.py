@@ -88,8 +88,9 @@ class _Viewer:
         container = av.open(output, "w", format="nut", options={"flush_packets": "1", "write_index": "0"})
         with self._link, container, suppress(OSError):
             video: Any = container.add_stream("rawvideo", rate=self._fps)
-            video.height, video.width, video.pix_fmt = *self._shape[:2], "rgb24"
-            video.time_base = video.codec_context.time_base = _TIME_BASE_S
+            codec = video.codec_context
+            codec.height, codec.width, codec.pix_fmt = *self._shape[:2], "rgb24"
+            video.time_base = codec.time_base = _TIME_BASE_S
             while picture := self._next():
                 packet = av.Packet(picture[0].tobytes())
                 packet.stream, packet.time_base, packet.is_keyframe = video, _TIME_BASE_S, True

@@ -1,0 +1,42 @@
+"""People's verdicts on episodes. They go to a file of their own, so reviewing never waits for the recorder.
+
+`meta/qc.jsonl` only grows, and an episode's last line counts. The keys are EVA-Client's.
+"""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+REVIEWS_PATH = "meta/qc.jsonl"
+
+Verdict = Literal["pass", "fail", ""]
+
+
+class Review(msgspec.Struct, frozen=True):
+    episode_index: int
+    qc_verdict: Verdict = ""
+    qc_note: str = ""
+
+
+def read_reviews(root: Path) -> dict[int, Review]:
+    reviews = {}
+    with suppress(FileNotFoundError, NotADirectoryError):
+        for line in (root / REVIEWS_PATH).read_bytes().splitlines():
+            with suppress(ValueError):  # a line that a crash or a full disk cut short
+                review = msgspec.json.decode(line, type=Review)
+                reviews[review.episode_index] = review
+    return reviews
+
+
+def write_review(root: Path, review: Review) -> None:
+    line = json.dumps(msgspec.structs.asdict(review)).encode() + b"\n"
+    with (root / REVIEWS_PATH).open("a+b") as file:
+        if file.tell() and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n":
+            line = b"\n" + line
+        file.write(line)
+        file.flush()
+        os.fsync(file.fileno())

@@ -1,0 +1,231 @@
+"""Reads a LeRobot dataset of either format, whoever wrote it. It never writes, and takes no lock.
+
+A recorder replaces `info.json` last. So that file is read first, and whatever the lists hold beyond its totals
+is left out: a `Dataset` is a consistent view of one moment, also while takes are being added.
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from telehand.config.schema import Columns, DatasetFormat
+from telehand.dataset.layout import CHUNK_SIZE, INFO_PATH, Json
+from telehand.dataset.review import Review, Verdict, read_reviews
+from telehand.errors import UserError
+
+Role = Literal["qpos", "eef", "action_qpos", "action_eef"]
+
+EVA_NAMES = Columns()
+STANDARD_NAMES = Columns(
+    qpos="observation.state", eef="eef.state", action_qpos="action", action_eef="eef.action"
+)
+
+
+class EpisodeInfo(NamedTuple):
+    index: int  # type: ignore[assignment]
+    length: int
+    tasks: list[str]
+    quality: str  # "green", "red", or "" where the recorder gave none
+    issues: list[Json]  # each with `code` and `detail`
+    verdict: Verdict
+    note: str
+    row: Json  # as stored, without statistics
+
+
+class Clip(NamedTuple):
+    path: Path
+    from_s: float
+    to_s: float
+
+
+class Damaged(UserError):
+    """A file of a dataset is missing, or does not hold what it should."""
+
+
+class _Feature(msgspec.Struct):
+    dtype: str
+    shape: list[int]
+
+
+class _Info(msgspec.Struct):
+    codebase_version: str
+    fps: float
+    total_episodes: int
+    total_frames: int
+    data_path: str
+    features: dict[str, _Feature]
+
+
+class Dataset:
+    def __init__(self, root: Path) -> None:
+        self.root = root = Path(root)
+        with reading(root / INFO_PATH):
+            if not (root / INFO_PATH).is_file():
+                raise UserError(f"{root} is not a LeRobot dataset: it has no {INFO_PATH}.")
+            self.info: Json = json.loads((root / INFO_PATH).read_bytes())
+            known = msgspec.convert(self.info, _Info)
+            if not 0 < known.fps < float("inf"):
+                raise ValueError(f"fps is {known.fps}")
+        if known.codebase_version not in ("v2.1", "v3.0"):
+            raise UserError(f"{root} is in format {known.codebase_version}. Only v2.1 and v3.0 can be read.")
+        self.format: DatasetFormat = self.info["codebase_version"]
+        self.fps: float = int(known.fps) if known.fps.is_integer() else known.fps
+        self.video_keys = [key for key, feature in known.features.items() if feature.dtype == "video"]
+        self.tasks = self._read_tasks() if known.total_episodes else []
+        self.episodes: list[EpisodeInfo] = []
+        with reading(root / "meta"):
+            reviews = read_reviews(root)
+            for _, row in zip(range(known.total_episodes), self.rows(), strict=False):
+                self.episodes.append(_episode_of(row, reviews))
+        self._by_index = {episode.index: episode for episode in self.episodes}
+
+    def episode(self, index: int) -> EpisodeInfo:
+        if index not in self._by_index:
+            held = f"0 to {len(self.episodes) - 1}" if self.episodes else "none"
+            raise UserError(f"{self.root} has no episode {index}. It has {held}.")
+        return self._by_index[index]
+
+    def column(self, role: Role) -> str | None:
+        names = (getattr(naming, role) for naming in (STANDARD_NAMES, EVA_NAMES))
+        return next((name for name in names if name in self.info["features"]), None)
+
+    def table(self, index: int) -> Any:
+        """One episode's rows, as a `pyarrow.Table`."""
+        path = self.data_file(index)
+        # Not `read_table`, which would make a column of any `a=b` among the folders above.
+        with reading(path), pq.ParquetFile(path) as file:
+            if self.format == "v2.1":
+                return file.read()
+            groups = [
+                group
+                for group in range(file.num_row_groups)
+                if _may_hold(file.metadata.row_group(group), index)
+            ]
+            table = file.read_row_groups(groups)
+            return table.filter(pc.equal(table["episode_index"], index))
+
+    def data_file(self, index: int) -> Path:
+        return self._path("data_path", "data", index)
+
+    def video(self, index: int, key: str) -> Clip:
+        if key not in self.video_keys:
+            raise UserError(
+                f"{self.root} has no video {key!r}. It has: {', '.join(self.video_keys) or 'none'}."
+            )
+        path, episode = self._path("video_path", f"videos/{key}", index, video_key=key), self.episode(index)
+        if self.format == "v2.1":
+            return Clip(path, 0.0, episode.length / self.fps)
+        with reading(self.root / "meta/episodes"):
+            return Clip(
+                path, *(float(episode.row[f"videos/{key}/{end}_timestamp"]) for end in ("from", "to"))
+            )
+
+    def rows(self) -> Iterator[Json]:
+        """Every episode listed now, also beyond the totals in `info.json`."""
+        if self.format == "v2.1":
+            yield from json_lines(self.root / "meta/episodes.jsonl")
+            return
+        for path in self.episode_lists():
+            with reading(path), pq.ParquetFile(path) as file:
+                names = [name for name in file.schema_arrow.names if not name.startswith("stats/")]
+                yield from file.read(names).to_pylist()
+
+    def episode_lists(self) -> list[Path]:
+        """The files that list the episodes of a v3.0 dataset."""
+        return sorted(self.root.glob("meta/episodes/*/*.parquet"))
+
+    def _read_tasks(self) -> list[str]:
+        path = self.root / ("meta/tasks.jsonl" if self.format == "v2.1" else "meta/tasks.parquet")
+        with reading(path):
+            if self.format == "v2.1":
+                tasks = {row["task_index"]: row["task"] for row in json_lines(path)}
+            else:
+                with pq.ParquetFile(path) as file:
+                    columns = file.read().to_pydict()
+                # LeRobot 0.4 leaves the column of texts under the name that pandas gives to an index.
+                texts = columns["task" if "task" in columns else "__index_level_0__"]
+                tasks = dict(zip(columns["task_index"], texts, strict=True))
+            if set(tasks) != set(range(len(tasks))):
+                raise ValueError("the tasks are not numbered from 0 without gaps")
+            return msgspec.convert([tasks[index] for index in range(len(tasks))], list[str])
+
+    def _path(self, template: str, prefix: str, index: int, **fields: Any) -> Path:
+        row = self.episode(index).row
+        if self.format == "v3.0":
+            with reading(self.root / "meta/episodes"):
+                fields |= {name: int(row[f"{prefix}/{name}"]) for name in ("chunk_index", "file_index")}
+            return self._fill(template, fields)
+        with reading(self.root / INFO_PATH):
+            chunk = index // self.info.get("chunks_size", CHUNK_SIZE)
+        # EVA-Client stays in the first chunk however many episodes there are.
+        paths = [
+            self._fill(template, fields | {"episode_index": index, "episode_chunk": c}) for c in (chunk, 0)
+        ]
+        return paths[1] if chunk and not paths[0].exists() and paths[1].exists() else paths[0]
+
+    def _fill(self, template: str, fields: Json) -> Path:
+        with reading(self.root / INFO_PATH):
+            relative = PurePosixPath(self.info[template].format(**fields))
+            if relative.is_absolute() or ".." in relative.parts:
+                raise ValueError(f"its {template} leads out of the dataset, to {relative}")
+        return self.root / relative
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Names the file in whatever goes wrong with it or its content."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise Damaged(f"{path} is missing.") from None
+    except KeyError as error:
+        raise Damaged(f"{path} is damaged: it lacks {error}.") from None
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
+        raise Damaged(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
+    except (pa.ArrowException, msgspec.MsgspecError) as error:
+        raise Damaged(f"{path} cannot be read: {error}.") from None
+
+
+def json_lines(path: Path) -> Iterator[Json]:
+    with reading(path), path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            try:
+                if line.strip():
+                    yield json.loads(line)
+            except ValueError:
+                if line.endswith(b"\n"):  # a last line without its end is still being written
+                    raise ValueError(f"line {number} is not JSON") from None
+
+
+def nested(value: Any) -> Any:
+    """Undoes the JSON text in which v3.0 keeps an episode's lists and tables. Anything else stays as it is."""
+    if isinstance(value, str) and value[:1] in ("[", "{"):
+        with suppress(ValueError):
+            return json.loads(value)
+    return value
+
+
+def _episode_of(row: Json, reviews: dict[int, Review]) -> EpisodeInfo:
+    index, length, tasks = msgspec.convert(
+        (row["episode_index"], row["length"], row["tasks"]), tuple[int, int, list[str]]
+    )
+    verdict = row["qc_verdict"] if row.get("qc_verdict") in ("pass", "fail") else ""
+    review = reviews.get(index) or Review(index, verdict, str(row.get("qc_note") or ""))  # type: ignore[arg-type]
+    listed = nested(row.get("quality_issues"))
+    issues = [issue for issue in listed if isinstance(issue, dict)] if isinstance(listed, list) else []
+    quality = str(row.get("quality") or "")
+    return EpisodeInfo(index, length, tasks, quality, issues, review.qc_verdict, review.qc_note, row)
+
+
+def _may_hold(group: Any, index: int) -> bool:
+    for column in map(group.column, range(group.num_columns)):
+        if column.path_in_schema == "episode_index" and column.is_stats_set and column.statistics.has_min_max:
+            return bool(column.statistics.min <= index <= column.statistics.max)
+    return True

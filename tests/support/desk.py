@@ -7,6 +7,7 @@ import json
 from functools import cache
 
 from telehand import geometry as g
+from telehand.config.tasks import Agenda, Task
 from telehand.control import status
 from telehand.kinematics.model import Kinematics
 from telehand.node.session import Session, Timing
@@ -15,12 +16,11 @@ from telehand.protocol.browser import decode_frame
 from telehand.protocol.robot import Feedback
 from telehand.robots.presets import load_config, robot_of
 from telehand.sim.headset import VirtualHeadset
-from telehand.teleop.permission import Mode
-from telehand.teleop.results import Hold
 from telehand.teleop.station import Station
 
 A, B, X, Y = "right.primary", "right.secondary", "left.primary", "left.secondary"
 LEFT, RIGHT = "left_arm", "right_arm"
+AGENDA = Agenda(Task("a task", "/data/first", 2), (Task("another", "/data/second"),), "/data")
 OUR_KEYS = ("epoch", "epoch_cause", "delay_ms", "node_time_ms", "hold")
 
 
@@ -43,7 +43,7 @@ class Desk:
         self.robot = robot_of(self.config)
         self.kinematics = kinematics_of(preset)
         self.station = Station(
-            self.config, Kinematics(self.robot, self.config.robot.base_positions_m), "a task"
+            self.config, Kinematics(self.robot, self.config.robot.base_positions_m), AGENDA
         )
         self.teleop = self.station.teleop
         self.now_s, self.period_s = 100.0, 1 / rate_hz
@@ -58,7 +58,7 @@ class Desk:
             True,
             0,
         )
-        self.sent, self.replies, self.hold = [], [], None
+        self.sent, self.replies, self.progress = [], [], takes.Progress()
         self.run(0.05)
 
     def browser_frame(self):
@@ -90,16 +90,10 @@ class Desk:
                 self.now_s + self.robot_clock_s, self.measured, self.refusal, self.hand_faults
             )
             self.station.take_feedback(feedback, self.now_s)
-        self.station.takes.take_progress(takes.Progress(), self.now_s)
+        self.station.take_report(self.progress, self.now_s)
 
     def tick(self):
-        if self.station.mode is Mode.HOMING:
-            result = self.station.home_step(self.now_s)
-        else:
-            result = self.teleop.plan(self.now_s)
-            result = result if isinstance(result, Hold) else self.teleop.commit(result, self.now_s)
-        self.hold = result if isinstance(result, Hold) else None
-        if not self.hold:
+        if result := self.station.commit(self.station.plan(self.now_s), self.now_s):
             self.sent.append(result)
             self.measured = result if self.robot_follows else self.measured
         for reply in self.teleop.notices.outbox:
@@ -168,8 +162,12 @@ class Desk:
         return self.sent[-1][self.robot.gripper_slots[arm]]
 
     @property
+    def hold(self):
+        return self.station.hold
+
+    @property
     def status(self):
-        return status.describe(self.station, self.hold, self.robot.name, self.now_s)
+        return status.describe(self.station, self.robot.name, self.now_s)
 
     @property
     def authorized(self):

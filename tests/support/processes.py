@@ -68,6 +68,10 @@ class Process:
     def page_url(self):
         return self.expect(r"WebXR node ready: (\S+)\n")[1]
 
+    @property
+    def console_url(self):
+        return self.expect(r"Console +(http\S+)\n")[1]
+
     def finish(self):
         code = self.child.wait(240)
         assert "Traceback" not in self.output, self.output
@@ -99,6 +103,7 @@ class Lab:
             f'transport.dds.namespace = "{self.dds.namespace}"\n'
             f'transport.sub_endpoint = "{self.state}"\ntransport.pub_endpoint = "{self.actions}"\n'
             f"transport.feedback_timeout_s = {timeout_s}\n"
+            "control_channel.enabled = true\n"
             f"control_channel.port = {self.channel.rpartition(':')[2]}\n"
             f'collection.teleop.client.endpoint = "{self.vr}"\n'
             f'collection.teleop.client.ack_endpoint = "{self.acks}"\n'
@@ -112,8 +117,10 @@ class Lab:
         self._stack.callback(process.stop)
         return process
 
-    def station(self, command, *flags, config=None, **options):
-        flags += ("--with-node", "--headless") if command == "collect" else ()
+    def station(self, command, *flags, config=None, console=False, **options):
+        flags += ("--with-node",) if command == "collect" else ()
+        flags += () if console else ("--headless",)
+        flags += () if "--web-port" in flags else ("--web-port", 0)
         config = config or self.config()
         return self.run(
             command, "--config", config, "--dataset", self.dataset, "--port", free_port(), *flags, **options

@@ -1,5 +1,7 @@
 """What the terminal says once everything is up."""
 
+from collections.abc import Mapping
+
 from telehand.cli.programs import Job
 
 _CONTROLS = """\
@@ -13,20 +15,23 @@ _KEYS = """
 """
 
 
-def show_banner(job: Job, page_url: str, keyboard: bool) -> None:
+def show_banner(job: Job, addresses: Mapping[str, str], keyboard: bool) -> None:
+    """`addresses` holds the pages of the node and the console, if they were started."""
     config = job.config
     has_hands = config.transport.type == "aurora"
     link = f"DDS domain {config.transport.dds.domain}" if has_hands else config.transport.sub_endpoint
     controls = _CONTROLS + (_HANDS if has_hands else "") + (_KEYS if keyboard else "")
     facts = {
-        "Page": page_url or "start `telehand node` for it, or pass --with-node",
+        "Console": addresses.get("console", ""),
+        "Page": addresses.get("node", "start `telehand node` for it, or pass --with-node"),
+        "Headset": "plug it in and run `telehand headset`" * ("node" in addresses and not job.wifi),
         "Robot": f"{config.robot.type} on {link}",
-        "Task": job.task,
-        "Dataset": f"{job.dataset} (LeRobot {config.collection.storage.format})",
+        "Task": job.agenda.chosen.prompt,
+        "Dataset": f"{job.agenda.chosen.dataset} (LeRobot {config.collection.storage.format})",
     }
     if config.control_channel.enabled:
         facts["Scripts"] = config.control_channel.endpoint
-    lines = "".join(f"  {name:<9} {value}\n" for name, value in facts.items())
+    lines = "".join(f"  {name:<9} {value}\n" for name, value in facts.items() if value)
     print(
         f"\nTelehand is ready.\n\n{lines}\n{controls}\nCtrl-C saves a running take and stops.\n", flush=True
     )

@@ -15,22 +15,24 @@ def collect(
     dataset: options.DatasetOption = None,
     dataset_format: options.FormatOption = None,
     task: options.TaskOption = None,
-    headless: Annotated[
-        bool, typer.Option("--headless", help="Open the control channel, for scripts.")
-    ] = False,
+    web_port: options.WebPortOption = options.WEB_PORT,
+    headless: options.HeadlessOption = False,
     with_node: Annotated[bool, typer.Option("--with-node", help="Also start the WebXR node.")] = False,
     port: options.PortOption = options.PAGE_PORT,
+    wifi: options.WifiOption = False,
     token: options.TokenOption = "",
     keyboard: options.KeyboardOption = False,
 ) -> None:
     """Drive the robot that the config names, and record takes."""
-    if keyboard and not with_node:
-        raise UserError("Keys go to the node. Add --with-node, or give --keyboard to `telehand node`.")
+    for flag, given in (("--keyboard", keyboard), ("--wifi", wifi)):
+        if given and not with_node:
+            raise UserError(f"{flag} is for the node. Add --with-node, or give it to `telehand node`.")
     loaded = options.read_config(config, dataset_format, open_channel=headless)
-    with Launcher(options.make_job(loaded, task, dataset, port, token)) as launcher:
-        said = launcher.start("recorder", *(["node"] if with_node else []))
+    job = options.make_job(loaded, task, dataset, token, port=port, web_port=web_port, wifi=wifi)
+    with Launcher(job) as launcher:
+        said = launcher.start("recorder", *["node"] * with_node, *["console"] * (not headless))
         launcher.start("control")
-        show_banner(launcher.job, said.get("node", ""), keyboard)
+        show_banner(launcher.job, said, keyboard)
         launcher.wait(keyboard)
 
 

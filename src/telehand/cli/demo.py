@@ -28,6 +28,9 @@ def demo(
         typer.Option(min=1, metavar="N", help="Let a scripted operator record N takes, then exit."),
     ] = None,
     port: options.PortOption = options.PAGE_PORT,
+    web_port: options.WebPortOption = options.WEB_PORT,
+    headless: options.HeadlessOption = False,
+    wifi: options.WifiOption = False,
     token: options.TokenOption = "",
     keyboard: options.KeyboardOption = False,
 ) -> None:
@@ -36,21 +39,24 @@ def demo(
     # Never the preset's own folder, where simulated takes would mix with real ones.
     dataset = dataset or Path("work_dirs/demo", f"{loaded.robot.type}_{loaded.collection.storage.format}")
     task = task or ("put the block in the tray" if loaded.transport.type == "aurora" else "pick up the cube")
-    with Launcher(options.make_job(loaded, task, dataset, port, token)) as launcher:
+    job = options.make_job(loaded, task, dataset, token, port=port, web_port=web_port, wifi=wifi)
+    with Launcher(job) as launcher:
         # Control starts only once the simulator holds the robot's ports, so it cannot meet a real robot.
-        page_url = launcher.start("sim", "node")["node"]
-        launcher.start("recorder")
+        said = launcher.start("sim", "node")
+        said |= launcher.start("recorder", *["console"] * (not headless))
         launcher.start("control")
         if autopilot:
-            launcher.job = replace(launcher.job, page_url=page_url, takes=autopilot)
+            launcher.job = replace(launcher.job, page_url=said["node"], takes=autopilot)
+            if not headless:
+                print(f"Watch it in the Console {said['console']}", flush=True)
             launcher.start("autopilot")
         else:
-            show_banner(launcher.job, page_url, keyboard)
+            show_banner(launcher.job, said, keyboard)
         finished = launcher.wait(keyboard)
     if finished:
         print(f"Recorded {autopilot} take{'' if autopilot == 1 else 's'}.")
-    if Path(launcher.job.dataset).exists():
-        print(f"Dataset: {launcher.job.dataset}")
+    if Path(root := launcher.job.agenda.chosen.dataset).exists():
+        print(f"Dataset: {root}")
 
 
 def _on_loopback(config: Config) -> Config:

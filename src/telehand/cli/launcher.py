@@ -12,9 +12,10 @@ import msgspec
 
 from telehand.cli.keyboard import keys_to
 from telehand.cli.programs import Job, stop_on_signals
+from telehand.links.endpoints import endpoints_in
 
 # Control goes before the recorder, so that the take it stops is saved, and before the robot that it tells.
-_STOP_ORDER = ("autopilot", "control", "recorder", "node", "sim")
+_STOP_ORDER = ("autopilot", "control", "console", "recorder", "node", "sim")
 _STOP_TIMEOUT_S = 10.0
 # The matrices are tiny, and only the simulator draws, with a GL backend that it picks itself.
 _CHILD_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MUJOCO_GL": "disable"}
@@ -23,7 +24,7 @@ _CHILD_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MUJO
 class Launcher:
     def __init__(self, job: Job) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="telehand-")  # only this user can enter it
-        self.job = msgspec.structs.replace(job, recorder_endpoint=f"ipc://{self._folder.name}/recorder")
+        self.job = msgspec.structs.replace(job, endpoints=endpoints_in(self._folder.name))
         self._children: dict[str, subprocess.Popen[bytes]] = {}
         self._stop = stop_on_signals()
 

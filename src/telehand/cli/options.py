@@ -1,7 +1,6 @@
 """Options that several commands share, and the job that they describe."""
 
-import os
-import re
+import secrets
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,16 +8,21 @@ import typer
 
 from telehand.cli.programs import Job
 from telehand.config.schema import Config, DatasetFormat
-from telehand.config.tasks import choose_task, dataset_dir
+from telehand.config.tasks import agenda_of, prompt_problem
 from telehand.errors import UserError
 from telehand.robots.description import robot_names
 from telehand.robots.presets import load_config
 
 PAGE_PORT = 43876
+WEB_PORT = 8080
 
 ConfigOption = Annotated[
     str,
-    typer.Option("--config", metavar="C", help=f"A TOML file, or a preset: {', '.join(robot_names())}."),
+    typer.Option(
+        "--config",
+        metavar="C",
+        help=f"A TOML file, an EVA-Client .py file, or a preset: {', '.join(robot_names())}.",
+    ),
 ]
 DatasetOption = Annotated[
     Path | None,
@@ -35,6 +39,16 @@ TokenOption = Annotated[
     str,
     typer.Option("--token", envvar="VR_TOKEN", show_default=False, help="The page's token. Random if empty."),
 ]
+WebPortOption = Annotated[
+    int, typer.Option("--web-port", min=0, max=65535, help="The console's port; 0 picks a free one.")
+]
+HeadlessOption = Annotated[
+    bool, typer.Option("--headless", help="No console. Opens the control channel, for scripts.")
+]
+WifiOption = Annotated[
+    bool,
+    typer.Option("--wifi", help="Serve the headset's page to the network, with a certificate of its own."),
+]
 KeyboardOption = Annotated[
     bool, typer.Option("--keyboard", help="Take commands from this terminal's keys, or a USB foot pedal.")
 ]
@@ -49,10 +63,15 @@ def read_config(name: str, dataset_format: DatasetFormat | None, open_channel: b
     return load_config(name, overrides)
 
 
-def make_job(config: Config, prompt: str | None, dataset: Path | None, port: int, token: str) -> Job:
-    task = choose_task(config.collection, prompt)
-    root = os.path.abspath(os.path.expanduser(dataset or dataset_dir(config.collection, task)))
-    for name, text in (("task", task.prompt), ("dataset's path", root), ("token", token)):
-        if re.search("[\x00\ud800-\udfff]", text):
-            raise UserError(f"The {name} is not plain UTF-8 text. Check it, and the terminal's encoding.")
-    return Job(config=config, task=task.prompt, dataset=root, port=port, token=token)
+def make_job(config: Config, prompt: str | None, dataset: Path | None, token: str, **ports: Any) -> Job:
+    agenda = agenda_of(config.collection, prompt, dataset)
+    texts = {
+        "task": agenda.chosen.prompt,
+        "dataset's path": agenda.chosen.dataset,
+        "token": token or "random",
+    }
+    for name, text in texts.items():
+        if problem := prompt_problem(text):
+            raise UserError(f"The {name} {problem}. Check it, and the terminal's encoding.")
+    # Chosen here, so that a node which is restarted keeps it.
+    return Job(config=config, agenda=agenda, token=token or secrets.token_urlsafe(24), **ports)

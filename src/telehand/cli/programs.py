@@ -13,7 +13,9 @@ import msgspec
 
 from telehand.cli import logs
 from telehand.config.schema import Config
+from telehand.config.tasks import Agenda, Task
 from telehand.errors import UserError
+from telehand.links.endpoints import Endpoints
 
 Ready = Callable[[str], None]
 
@@ -24,10 +26,11 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     """What the programs of one launch are told. It travels on standard input, where `ps` shows no token."""
 
     config: Config
-    task: str = ""
-    dataset: str = ""
-    recorder_endpoint: str = ""
+    agenda: Agenda = Agenda(Task("", ""))
+    endpoints: Endpoints = Endpoints()
     port: int = 0
+    web_port: int = 0
+    wifi: bool = False
     token: str = ""
     page_url: str = ""
     takes: int = 0
@@ -49,6 +52,7 @@ def _node(job: Job, stop: threading.Event, ready: Ready) -> None:
         ack_endpoint=client.ack_endpoint,
         port=job.port,
         token=job.token,
+        wifi=job.wifi,
         timing=Timing(late_s=client.input_timeout_s),
         stats_interval_s=0.25 if sys.stdout.isatty() else 5.0,
     )
@@ -59,13 +63,20 @@ def _recorder(job: Job, stop: threading.Event, ready: Ready) -> None:
     from telehand.recorder.main import run
 
     os.nice(5)  # encoding can wait a moment; control cannot
-    run(job.config, Path(job.dataset), job.recorder_endpoint, stop, lambda: ready(""))
+    run(job.config, Path(job.agenda.chosen.dataset), job.endpoints.recorder, stop, lambda: ready(""))
 
 
 def _control(job: Job, stop: threading.Event, ready: Ready) -> None:
     from telehand.control.main import run
 
-    run(job.config, job.task, job.recorder_endpoint, stop, lambda: ready(""))
+    run(job.config, job.agenda, job.endpoints, stop, lambda: ready(""))
+
+
+def _console(job: Job, stop: threading.Event, ready: Ready) -> None:
+    from telehand.console.main import run
+
+    os.nice(5)
+    run(job.config, job.agenda, job.endpoints, job.web_port, job.token, stop, ready)
 
 
 def _autopilot(job: Job, stop: threading.Event, ready: Ready) -> None:
@@ -76,7 +87,14 @@ def _autopilot(job: Job, stop: threading.Event, ready: Ready) -> None:
     run(job.config, job.page_url, job.takes)
 
 
-PROGRAMS = {"sim": _sim, "node": _node, "recorder": _recorder, "control": _control, "autopilot": _autopilot}
+PROGRAMS = {
+    "sim": _sim,
+    "node": _node,
+    "recorder": _recorder,
+    "control": _control,
+    "console": _console,
+    "autopilot": _autopilot,
+}
 
 
 def stop_on_signals() -> threading.Event:

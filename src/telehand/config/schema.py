@@ -206,6 +206,16 @@ class Sim(_Section, frozen=True):
     seed: Annotated[int, Meta(ge=0)] = 0
 
 
+class View(_Section, frozen=True):
+    """The live pictures in the headset and the console. Recordings are not affected."""
+
+    main_camera: str = ""  # the first that is recorded, if empty
+    stereo_cameras: tuple[str, ...] = ()
+    max_width: Pixels = 960  # of one eye's picture
+    max_fps: Annotated[float, Meta(ge=1, le=120)] = 30.0
+    jpeg_quality: Annotated[int, Meta(ge=10, le=100)] = 75
+
+
 class Config(_Section, frozen=True):
     robot: RobotConfig
     collection: Collection
@@ -214,3 +224,4 @@ class Config(_Section, frozen=True):
     inference_cfg: Inference = field(default_factory=Inference)
     control_channel: ControlChannel = field(default_factory=ControlChannel)
     sim: Sim = field(default_factory=Sim)
+    view: View = field(default_factory=View)

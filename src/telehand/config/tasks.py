@@ -1,5 +1,6 @@
 """The tasks of a collection, and the folder that each one's episodes go to."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +16,27 @@ _KEY = "collection.tasks"
 
 class Task(NamedTuple):
     prompt: str
-    dataset: str
+    dataset: str  # a folder's name in a config, and its whole path in an agenda
+    target: int = -1  # takes
+
+
+class Agenda(msgspec.Struct, frozen=True):
+    """The tasks of one run."""
+
+    chosen: Task
+    listed: tuple[Task, ...] = ()
+    log_dir: str = ""  # holds a dataset for each task; if empty, all go to the chosen task's
+
+    def task(self, prompt: str) -> Task:
+        """The one with this prompt, listed or not."""
+        folder = os.path.join(self.log_dir, folder_name(prompt)) if self.log_dir else self.chosen.dataset
+        return next((task for task in self.listed if task.prompt == prompt), Task(prompt, folder))
+
+
+def prompt_problem(prompt: str) -> str:
+    if re.search("[\x00\ud800-\udfff]", prompt):
+        return "is not plain UTF-8 text"
+    return "" if prompt.strip() else "has no text"
 
 
 def folder_name(prompt: str) -> str:
@@ -34,7 +55,7 @@ def read_tasks(value: Any) -> list[Task]:
     if isinstance(parsed, list):
         tasks = [Task(prompt, folder_name(prompt)) for prompt in parsed]
     else:
-        tasks = [Task(prompt, dataset) for dataset, entries in parsed.items() for prompt, _ in entries]
+        tasks = [Task(prompt, name, target) for name, entries in parsed.items() for prompt, target in entries]
         for dataset, entries in parsed.items():
             if dataset in ("", ".", "..") or re.search(r"[/\\\x00]", dataset):
                 raise BadValue(
@@ -48,15 +69,15 @@ def read_tasks(value: Any) -> list[Task]:
     return tasks
 
 
-def choose_task(collection: Collection, prompt: str | None) -> Task:
-    """The task with this prompt, listed or not; with no prompt, the first that is listed."""
-    listed = read_tasks(collection.tasks)
-    if prompt is None and listed:
-        return listed[0]
+def agenda_of(collection: Collection, prompt: str | None, dataset: Path | None) -> Agenda:
+    """Starts with `prompt`, or else the first task listed. With a `dataset`, every task goes there."""
+    root = os.path.abspath(os.path.expanduser(dataset or collection.storage.log_dir))
+    listed = tuple(
+        task._replace(dataset=root if dataset else os.path.join(root, task.dataset))
+        for task in read_tasks(collection.tasks)
+    )
+    prompt = listed[0].prompt if prompt is None and listed else prompt
     if not prompt or not prompt.strip():
         raise UserError(f"No task to record. Pass --task TEXT, or list one under {_KEY}.")
-    return next((task for task in listed if task.prompt == prompt), None) or Task(prompt, folder_name(prompt))
-
-
-def dataset_dir(collection: Collection, task: Task) -> Path:
-    return Path(collection.storage.log_dir) / task.dataset
+    agenda = Agenda(Task(prompt, root), listed, "" if dataset else root)
+    return msgspec.structs.replace(agenda, chosen=agenda.task(prompt))

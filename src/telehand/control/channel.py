@@ -1,50 +1,94 @@
 """The control channel's requests: JSON in, JSON out, as EVA-Client's scripts send them."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import msgspec
 
+from telehand.config.tasks import prompt_problem
 from telehand.errors import BadMessage
+from telehand.protocol.browser import HANDS
 from telehand.protocol.parsing import parse
-from telehand.teleop.station import Answer, Request
+from telehand.teleop.station import Answer, Request, Station
 
 _VERBS: dict[str, Request] = {
     "collect_start": "start",
     "collect_stop": "stop",
     "collect_cancel": "cancel",
     "collect_home": "home",
+    "collect_redo": "redo",
 }
-_USAGE = (
-    'Send {"query": "status"}, or {"cmd": "web:VERB"} with one of: '
-    f"collect_arm:on, collect_arm:off, {', '.join(_VERBS)}."
-)
+_OPERATOR_ACTIONS: dict[str, Request] = {"start": "start", "accept": "stop", "cancel": "cancel"}
+_OTHER_VERBS = "select_collect_task:TASK, operator_action:ACTION, haptic:HAND, tab_switch:collect"
+
+Reply = dict[str, Any]
 
 
 class _Message(msgspec.Struct):
     cmd: str = ""
     query: str = ""
+    task: str = ""
+    hand: str = "both"
+    intensity: float = 0.6
+    duration_ms: float = 80
 
 
 _decode = msgspec.json.Decoder(_Message).decode
 
 
-def respond(data: bytes, act: Callable[[Request], Answer], status: Callable[[], Any]) -> dict[str, Any]:
+def respond(data: bytes, station: Station, queries: Mapping[str, Callable[[], Any]], now_s: float) -> Reply:
     try:
         message = parse(_decode, data, 64 * 1024)
+        if message.query in queries and not message.cmd:
+            return {"ok": True, "data": queries[message.query]()}
+        answer, extra = _obey(message, station, now_s)
     except BadMessage as error:
-        return {"ok": False, "error": f"{error}. {_USAGE}"}
-    if message.query == "status" and not message.cmd:
-        return {"ok": True, "data": status()}
-    match message.cmd.strip().split(":", 2):
+        verbs = f"collect_arm:on, collect_arm:off, {', '.join(_VERBS)}, {_OTHER_VERBS}"
+        usage = (
+            f'Send {{"query": Q}} with one of: {", ".join(queries)}; or {{"cmd": "web:VERB"}} with: {verbs}.'
+        )
+        return {"ok": False, "error": f"{error}. {usage}"}
+    # To EVA-Client's scripts `ok` means "understood". The next two keys are ours, and give the verdict.
+    return {"ok": True, "cmd": message.cmd, "accepted": answer.accepted, "message": answer.text} | extra
+
+
+def _obey(message: _Message, station: Station, now_s: float) -> tuple[Answer, Reply]:
+    match message.cmd.strip().split(":"):
         case ["web", "collect_arm", *value]:
-            answer = act("arm_on" if "".join(value).strip().lower() in ("1", "true", "on") else "arm_off")
+            on = ":".join(value).strip().lower() in ("1", "true", "on")
+            return station.request("arm_on" if on else "arm_off", now_s), {}
         case ["web", verb] if verb in _VERBS:
-            answer = act(_VERBS[verb])
-        case _:
-            return {
-                "ok": False,
-                "error": f"Unknown request {(message.cmd or message.query)[:80]!r}. {_USAGE}",
-            }
-    # To EVA-Client's scripts `ok` means "understood". The last two keys are ours, and give the verdict.
-    return {"ok": True, "cmd": message.cmd, "accepted": answer.accepted, "message": answer.text}
+            return station.request(_VERBS[verb], now_s), {}
+        case ["web", "operator_action", action, *_] if action in _OPERATOR_ACTIONS:
+            return station.request(_OPERATOR_ACTIONS[action], now_s), {}
+        case ["web", "tab_switch", "collect"]:
+            return Answer(True, "Collecting."), {"tab": "collect"}
+        case ["web", "tab_switch", tab]:  # to the original, leaving COLLECT is ARM off
+            station.request("arm_off", now_s)
+            raise BadMessage(f"There is no tab {tab[:80]!r}, only collect. ARM is off")
+        case ["web", "select_collect_task", *text]:
+            prompt = message.task or ":".join(text)
+            if problem := prompt_problem(prompt):
+                raise BadMessage(f"The task {problem}")
+            return station.select_task(prompt), {"selected_collect_task": station.takes.task.prompt}
+        case ["web", "haptic", *values] if len(values) <= 3:
+            return _buzz(
+                station, *values, *(message.hand, message.intensity, message.duration_ms)[len(values) :]
+            )
+    raise BadMessage(f"Unknown request {(message.cmd or message.query)[:80]!r}")
+
+
+def _buzz(station: Station, *values: Any) -> tuple[Answer, Reply]:
+    hands = [hand for hand in HANDS if values[0].lower() in (hand, "both", "all")]
+    try:
+        intensity, duration_ms = map(float, values[1:])
+    except ValueError:
+        intensity = duration_ms = math.nan
+    if not (hands and 0 <= intensity <= 1 and 1 <= duration_ms <= 1000):
+        raise BadMessage("A haptic needs left, right or both, an intensity from 0 to 1, and 1 to 1000 ms")
+    if station.teleop.source.latest is None:
+        return Answer(False, "No headset is connected."), {}
+    for hand in hands:
+        station.teleop.notices.buzz(hand, intensity, round(duration_ms))
+    return Answer(True, "Sent."), {}

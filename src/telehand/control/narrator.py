@@ -5,7 +5,7 @@ import math
 
 from telehand.teleop.permission import Mode
 from telehand.teleop.results import Hold, spoken
-from telehand.teleop.station import Station
+from telehand.teleop.station import Answer, Station
 
 log = logging.getLogger(__name__)
 
@@ -23,12 +23,11 @@ class Narrator:
         self._states: dict[str, str] = {}
         self._said_s: dict[str, float] = {}
 
-    def update(self, hold: Hold | None, warning: str, now_s: float) -> None:
-        station, teleop = self._station, self._station.teleop
-        for answer in station.answers:
-            log.log(logging.INFO if answer.accepted else logging.WARNING, "%s", answer.text)
-        station.answers.clear()
+    def say(self, answer: Answer) -> None:
+        log.log(logging.INFO if answer.accepted else logging.WARNING, "%s", answer.text)
 
+    def update(self, warning: str, now_s: float) -> None:
+        station, teleop, hold = self._station, self._station.teleop, self._station.hold
         problem = teleop.feedback.problem(now_s)
         self._tell(
             "robot",

@@ -1,35 +1,53 @@
-"""The answer to a status query. The keys are EVA-Client's, so that its scripts keep working."""
+"""The answers to the control channel's queries. The keys are EVA-Client's, so that its scripts work."""
 
 from typing import Any
 
+from telehand.robots.description import Robot
 from telehand.teleop.permission import Mode
-from telehand.teleop.results import Hold
 from telehand.teleop.station import Station
 
+_LATE_SHOWN_S = 3.0
 
-def describe(
-    station: Station, hold: Hold | None, robot_type: str, now_s: float, warning: str = ""
-) -> dict[str, Any]:
-    """`hold` is why the last tick published nothing, if it did not."""
+
+def warnings(station: Station, link_warning: str, now_s: float) -> list[str]:
+    teleop, late_s = station.teleop, station.incidents.late_s
+    late = station.mode is Mode.ARMED and late_s is not None and now_s - late_s < _LATE_SHOWN_S
+    found = (
+        *teleop.feedback.hand_faults.values(),
+        link_warning,
+        station.takes.problem(now_s),
+        *station.takes.progress.warnings,
+        "Control is running late. Close other programs on its machine." if late else "",
+    )
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def frame(station: Station, robot: Robot) -> dict[str, Any]:
+    feedback, sent = station.teleop.feedback, station.teleop.gate.sent
+    return {"qpos": feedback.qpos, "state": robot.split(feedback.qpos), "action": sent}
+
+
+def describe(station: Station, robot_type: str, now_s: float, link_warning: str = "") -> dict[str, Any]:
     teleop, takes = station.teleop, station.takes
     armed, recording = station.mode is Mode.ARMED, takes.running is not None
     busy = recording or station.mode is Mode.HOMING
     problem = teleop.feedback.problem(now_s)
-    warnings = [*teleop.feedback.hand_faults.values(), *filter(None, (warning, takes.progress.warning))]
+    noticed = warnings(station, link_warning, now_s)
     return {
         "session_status": "running" if busy else "ready",
         "cli_mode": "collect",
-        "last_error": teleop.feedback.error(now_s) or station.last_error or " ".join(warnings),
+        "last_error": teleop.feedback.error(now_s) or station.last_error or " ".join(noticed),
         "robot_type": robot_type,
         "transport_connected": problem is None or problem.code == "refused",
         "robot_problem": problem.text if problem else "",
-        "warnings": warnings,
+        "warnings": noticed,
         "grasps": {name: arm.fingers.grasp for name, arm in teleop.arms.items() if arm.fingers},
-        "selected_collect_task": takes.task,
+        "selected_collect_task": takes.task.prompt,
+        "tasks": [task._asdict() | {"done": takes.progress.done.get(task.prompt, 0)} for task in takes.tasks],
         "collection_teleop_armed": armed,
         "collection_teleop_active": armed,
         "homing": station.mode is Mode.HOMING,
-        "teleop": _teleop(station, hold, now_s),
+        "teleop": _teleop(station, now_s),
         "collect": {
             "pipeline_state": "recording" if recording else "saving" if takes.saving else "idle",
             "dataset_dir": takes.progress.dataset_dir,
@@ -48,8 +66,8 @@ def describe(
     }
 
 
-def _teleop(station: Station, hold: Hold | None, now_s: float) -> dict[str, Any]:
-    teleop = station.teleop
+def _teleop(station: Station, now_s: float) -> dict[str, Any]:
+    teleop, hold = station.teleop, station.hold
     source, armed = teleop.source, station.mode is Mode.ARMED
     authorized = [name for name in teleop.arms if name in teleop.permission.authorized]
     commanding = armed and hold is None

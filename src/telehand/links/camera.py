@@ -7,7 +7,7 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import av
@@ -43,8 +43,10 @@ class _Failed(Exception):
 
 
 class CameraLink:
-    def __init__(self, name: str, camera: Camera) -> None:
-        self._name, self._camera = name, camera
+    def __init__(
+        self, name: str, camera: Camera, on_picture: Callable[[str, float, Image], None] = lambda *_: None
+    ) -> None:
+        self._name, self._camera, self._on_picture = name, camera, on_picture
         self._lock = threading.Lock()
         self._pictures: deque[Picture] = deque()
         self._failure = ""  # the latest, until a picture comes again
@@ -107,6 +109,7 @@ class CameraLink:
                 while self._pictures[0].taken_s < taken_s - _KEPT_S:
                     self._pictures.popleft()
                 self._failure, self._newest_s = "", taken_s
+            self._on_picture(self._name, *picture)
 
     def _live(self) -> Iterator[tuple[float, av.VideoFrame]]:
         clock = CaptureClock()

@@ -1,7 +1,8 @@
 """ZMQ sockets that never block, and whose failures name the address."""
 
+import asyncio
 import errno
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import zmq
 
@@ -23,6 +24,7 @@ def open_socket(
     queue: int = 64,
     linger_ms: int = 0,
     only_while_connected: bool = False,
+    topic: bytes = b"",
 ) -> Socket:
     socket = context.socket(kind)
     socket.linger, socket.sndhwm, socket.rcvhwm = linger_ms, queue, queue
@@ -31,11 +33,14 @@ def open_socket(
     socket.tcp_keepalive, socket.tcp_keepalive_idle, socket.tcp_keepalive_intvl = 1, 2, 1
     socket.tcp_keepalive_cnt = 3
     if kind == zmq.SUB:
-        socket.subscribe(b"")
+        socket.subscribe(topic)
     if bind and kind != zmq.PAIR:
         socket.maxmsgsize = 16 * 1024 * 1024  # far above the codecs' limits, which give a reason
     try:
-        socket.bind(bind) if bind else socket.connect(connect)
+        if bind:
+            socket.bind(bind)
+        elif connect:
+            socket.connect(connect)
     except zmq.ZMQError as error:
         socket.close()
         raise UserError(address_problem(bind or connect, error.errno, error.strerror)) from None
@@ -58,6 +63,25 @@ def drain(socket: Socket, limit: int = 256) -> Iterator[zmq.Frame]:
         if not readable(socket):
             return
         yield socket.recv(_DONTWAIT, copy=False)
+
+
+def drain_parts(socket: Socket, limit: int = 256) -> Iterator[list[bytes]]:
+    for _ in range(limit):
+        if not readable(socket):
+            return
+        yield socket.recv_multipart(_DONTWAIT)
+
+
+async def on_readable(socket: Socket, take: Callable[[], None], poll_s: float) -> None:
+    """Calls `take` whenever something may be waiting, until cancelled."""
+    loop, descriptor = asyncio.get_running_loop(), socket.fileno()
+    loop.add_reader(descriptor, take)
+    try:
+        while True:
+            take()  # the descriptor signals only an edge, so a flood needs this too
+            await asyncio.sleep(poll_s)
+    finally:
+        loop.remove_reader(descriptor)
 
 
 def send(socket: Socket, data: bytes, more: bool = False) -> bool:

@@ -42,6 +42,7 @@ class Outbox:
 
 class Hub:
     def __init__(self, context: sockets.Context, endpoint: str, ack_endpoint: str) -> None:
+        self.view_port = 0
         self._publisher = sockets.open_socket(context, zmq.PUB, bind=endpoint, linger_ms=200)
         self._replies = sockets.open_socket(context, zmq.PULL, bind=ack_endpoint)
         self.session: Session | None = None
@@ -86,18 +87,15 @@ class Hub:
             log.warning("%s", error)
 
     async def run(self) -> None:
-        loop = asyncio.get_running_loop()
-        loop.add_reader(self._replies.fileno(), self._take_replies)
-        try:
-            while True:
-                self._take_replies()  # the descriptor signals only an edge, so a flood needs this too
-                now_s = time.monotonic()
-                self._publish_events(now_s)
-                if now_s >= self._heartbeat_due_s - _POLL_S / 2:
-                    self._heartbeat()
-                await asyncio.sleep(_POLL_S)
-        finally:
-            loop.remove_reader(self._replies.fileno())
+        await asyncio.gather(sockets.on_readable(self._replies, self._take_replies, _POLL_S), self._repeat())
+
+    async def _repeat(self) -> None:
+        while True:
+            now_s = time.monotonic()
+            self._publish_events(now_s)
+            if now_s >= self._heartbeat_due_s - _POLL_S / 2:
+                self._heartbeat()
+            await asyncio.sleep(_POLL_S)
 
     def _publish_events(self, now_s: float) -> None:
         for event in self.session.due_events(now_s) if self.session else ():
@@ -107,7 +105,7 @@ class Hub:
         now_s, (error, at_s) = time.monotonic(), self._error
         if self.session and self.session.latest and now_s - at_s > _ERROR_SHOWN_S:
             error, self._error = "", ("", at_s)
-        heartbeat = vr.Heartbeat(self._last_session_id, self.session is not None, error)
+        heartbeat = vr.Heartbeat(self._last_session_id, self.session is not None, error, self.view_port)
         sockets.send(self._publisher, vr.encode(heartbeat))
         self._heartbeat_due_s = now_s + HEARTBEAT_S
 

@@ -4,7 +4,7 @@ import math
 
 from telehand.protocol.browser import Action
 
-# Three-switch pedals mostly type a, b and c. web/src/keys.ts has the same table.
+# Three-switch pedals mostly type a, b and c.
 KEYS: dict[str, Action] = {
     "a": "record_toggle",
     "b": "arm_toggle",

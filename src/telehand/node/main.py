@@ -15,11 +15,12 @@ import zmq
 from aiohttp import web
 
 from telehand.errors import UserError
-from telehand.links.sockets import address_problem
+from telehand.links.sockets import Context, address_problem
 from telehand.node import stats
 from telehand.node.hub import Hub
 from telehand.node.server import Server
 from telehand.node.session import Timing
+from telehand.pages.feeds import Feeds
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     ack_endpoint: str
     host: str = "127.0.0.1"
     port: int = 43876
+    view_port: int = 0
+    wifi: bool = False
     public_host: str = ""
     token: str = ""
     tls_cert: str = ""
@@ -41,18 +44,25 @@ def run(settings: Settings, stop: Event, keys: SimpleQueue[str], on_ready: Calla
     """`on_ready` gets the page's address."""
     context = zmq.Context()
     try:
-        asyncio.run(
-            _serve(settings, Hub(context, settings.endpoint, settings.ack_endpoint), stop, keys, on_ready)
-        )
+        asyncio.run(_serve(settings, context, stop, keys, on_ready))
     finally:
         context.destroy()
 
 
 async def _serve(
-    settings: Settings, hub: Hub, stop: Event, keys: SimpleQueue[str], on_ready: Callable[[str], None]
+    settings: Settings,
+    context: Context,
+    stop: Event,
+    keys: SimpleQueue[str],
+    on_ready: Callable[[str], None],
 ) -> None:
     token, tls = settings.token or secrets.token_urlsafe(24), _tls(settings)
-    server = Server(hub, token, settings.timing, settings.public_host)
+    hub = Hub(context, settings.endpoint, settings.ack_endpoint)
+    # Beside the frames' socket, so that whoever reaches that one reaches this. The heartbeat names its port.
+    host = settings.endpoint.rpartition(":")[0] if settings.endpoint.startswith("tcp:") else "tcp://127.0.0.1"
+    feeds = Feeds(context, f"{host}:{settings.view_port or '*'}")
+    hub.view_port = int(feeds.endpoint.rpartition(":")[2])
+    server = Server(hub, feeds, token, settings.timing, [settings.public_host])
     # No access log: every address holds the token.
     runner = web.AppRunner(server.app, access_log=None, shutdown_timeout=1.0)
     await runner.setup()

@@ -2,29 +2,25 @@
 
 import asyncio
 import contextlib
-import hmac
 import logging
 import secrets
 import time
-from collections.abc import Awaitable, Callable
-from pathlib import Path
+from collections.abc import Collection
 
 from aiohttp import WSCloseCode, WSMessage, WSMsgType, web
 
-from telehand.errors import BadMessage, UserError
+from telehand.errors import BadMessage
 from telehand.node.hub import Hub, Outbox
 from telehand.node.session import Session, Timing
+from telehand.pages.feeds import Feeds
+from telehand.pages.files import add_files
+from telehand.pages.guard import Allowance, guarded_app
 from telehand.protocol.browser import MAX_FRAME_BYTES, decode_frame
 
 log = logging.getLogger(__name__)
 
-_STATIC = Path(__file__).parent / "static"
-_FILES = {"/": ("index.html", "text/html"), "/app.js": ("app.js", "text/javascript")}
-_HEADERS = {
-    "Cache-Control": "no-store",
-    "Referrer-Policy": "no-referrer",  # the page's address holds the token
-    "Content-Security-Policy": "default-src 'self' data:; style-src 'unsafe-inline'; frame-ancestors 'none'",
-}
+MAX_FRAMES_PER_S = 2000
+_FILES = {"/": "headset.html", "/app.js": "app.js"}
 _PING_S = 0.5
 _DEAD_S = 2.0  # of silence, pings unanswered: a newcomer may then take the place
 _ABANDONED_S = 10.0  # the socket is closed even if nobody wants its place
@@ -46,21 +42,16 @@ class _Connection:
 
 
 class Server:
-    def __init__(self, hub: Hub, token: str, timing: Timing, public_host: str = "") -> None:
-        self._hub, self._token, self._timing, self._public_host = hub, token, timing, public_host
+    def __init__(self, hub: Hub, feeds: Feeds, token: str, timing: Timing, names: Collection[str]) -> None:
+        self._hub, self._timing = hub, timing
         self._live: _Connection | None = None
-        self.app = web.Application()
-        for route, (name, content_type) in _FILES.items():
-            self.app.router.add_get(route, _static(name, content_type))
+        self.app = guarded_app(token, names, public=_FILES)
+        add_files(self.app, _FILES)
+        feeds.add_to(self.app)
         self.app.router.add_get("/ws", self._websocket)
         self.app.on_shutdown.append(self._close)
 
     async def _websocket(self, request: web.Request) -> web.StreamResponse:
-        offered = request.query.get("token", "")
-        if not hmac.compare_digest(offered.encode(errors="replace"), self._token.encode(errors="replace")):
-            return web.Response(status=401, text="Wrong token. Use the address that the node printed.\n")
-        if self._is_foreign(request):
-            return web.Response(status=403, text="Foreign origin. Behind a proxy, pass --public-host.\n")
         socket = web.WebSocketResponse(
             max_msg_size=MAX_FRAME_BYTES + 1, compress=False, autoping=False, timeout=1.0
         )
@@ -87,16 +78,6 @@ class Server:
                 task.cancel()
         return socket
 
-    def _is_foreign(self, request: web.Request) -> bool:
-        origin = request.headers.get("Origin")
-        if origin is None:  # not a browser
-            return False
-        address = origin.partition("://")[2].lower()
-        public = self._public_host.lower()
-        return address != request.host.lower() and not (
-            public and public in (address, address.rpartition(":")[0])
-        )
-
     async def _place_is_free(self) -> bool:
         """A socket that still answers keeps its place. One that does not gives way."""
         asked_s = time.monotonic()
@@ -111,11 +92,14 @@ class Server:
         return True
 
     async def _receive(self, connection: _Connection) -> None:
+        allowance = Allowance(MAX_FRAMES_PER_S)
         message: WSMessage
         async for message in connection.socket:
             if connection is not self._live:
                 return
             now_s = connection.heard_s = time.monotonic()
+            if not allowance.spend(now_s):
+                raise BadMessage(f"more than {MAX_FRAMES_PER_S} messages a second")
             if message.type in (WSMsgType.TEXT, WSMsgType.BINARY):
                 self._hub.relay(connection.session, decode_frame(message.data), now_s)
             elif message.type is WSMsgType.PONG and message.data == connection.ping[0]:
@@ -135,20 +119,6 @@ class Server:
         if connection := self._live:
             self._release(connection)
             await connection.socket.close(code=WSCloseCode.GOING_AWAY)
-
-
-def _static(name: str, content_type: str) -> Callable[[web.Request], Awaitable[web.Response]]:
-    try:
-        body = (_STATIC / name).read_bytes()
-    except OSError:
-        raise UserError(
-            f"The page is not built: {_STATIC / name} is missing. Install Telehand again."
-        ) from None
-
-    async def handler(_: web.Request) -> web.Response:
-        return web.Response(body=body, content_type=content_type, charset="utf-8", headers=_HEADERS)
-
-    return handler
 
 
 async def _deliver(socket: web.WebSocketResponse, outbox: Outbox) -> None:

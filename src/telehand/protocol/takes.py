@@ -1,5 +1,7 @@
 """Messages between control and its recorder. Private: both ends always come from one installation."""
 
+from typing import Literal
+
 import msgspec
 
 from telehand.protocol.hand_models import Side
@@ -8,6 +10,26 @@ from telehand.protocol.robot import Qpos
 
 class _Message(msgspec.Struct, frozen=True, tag=True):
     pass
+
+
+class Select(_Message, frozen=True):
+    """The next takes go to `dataset`. One that is running or being saved still goes to its own."""
+
+    dataset: str
+    datasets_by_task: dict[str, str]  # the tasks to count takes of
+
+
+class ShowTo(_Message, frozen=True):
+    """Where live pictures go."""
+
+    endpoints: tuple[str, ...]
+
+
+class Redo(_Message, frozen=True):
+    """Marks a saved episode as failed, so that it no longer counts toward its task's target."""
+
+    dataset: str
+    episode_index: int
 
 
 class Start(_Message, frozen=True):
@@ -37,11 +59,18 @@ class Touched(_Message, frozen=True):
     pads: bytes  # 6 pads of 96 cells
 
 
-class Flag(_Message, frozen=True):
-    """Something that control saw, and that makes the running take red."""
+SpanCode = Literal[
+    "stale_input", "stale_feedback", "rejected", "late_tick", "guard_trip", "hand_fault", "robot_state"
+]
 
-    code: str
+
+class Span(_Message, frozen=True):
+    """Something that control saw during a take. A lasting one comes as a span for each tick."""
+
+    code: SpanCode
     detail: str
+    from_s: float  # on the robot's clock
+    to_s: float
 
 
 class Sent(_Message, frozen=True):
@@ -54,21 +83,26 @@ class Progress(_Message, frozen=True):
     completed_episodes: int = 0
     take_id: int | None = None
     take_frames: int = 0
-    warning: str = ""
+    warnings: tuple[str, ...] = ()  # for the operator
+    refusal: str = ""  # why no take can start
+    done: dict[str, int] = {}  # by task: its takes that have not failed a review
+    recorder_id: int = 0  # another one means that the recorder was restarted
+    watched: bool = False  # a page shows the cameras, so observations are wanted between takes too
 
 
 class Finished(_Message, frozen=True):
     """A take has ended. With an `episode_index` it is on disk; without, `message` says why not."""
 
-    take_id: int
+    take_id: int | None  # none for one that an earlier recorder left behind
     message: str
     episode_index: int | None = None
     length: int = 0
     quality: str = ""
+    dataset: str = ""
 
 
-Command = Start | Stop | Cancel | Flag
-Sample = Observed | Sent | Touched
+Command = Select | ShowTo | Redo | Start | Stop | Cancel
+Sample = Observed | Sent | Touched | Span
 ToRecorder = Command | Sample
 FromRecorder = Progress | Finished
 

@@ -71,6 +71,7 @@ class Heartbeat(_Message, frozen=True, tag="heartbeat"):
     session_id: Label
     browser_connected: bool
     source_error: str = ""
+    view_port: Annotated[int, Meta(ge=0, le=65535)] = 0  # ours: where the node takes what its page shows
 
 
 class Event(_Message, frozen=True, tag="event"):

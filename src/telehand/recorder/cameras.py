@@ -6,14 +6,15 @@ import time
 from telehand.config.schema import Config
 from telehand.links.camera import CameraLink, Picture
 from telehand.recorder.columns import recorded_cameras
+from telehand.recorder.preview import Preview
 
 log = logging.getLogger(__name__)
 
 
 class Cameras:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, preview: Preview) -> None:
         names = [name for name in recorded_cameras(config) if name in config.cameras]
-        self._links = {name: CameraLink(name, config.cameras[name]) for name in names}
+        self._links = {name: CameraLink(name, config.cameras[name], preview.offer) for name in names}
         self._logged: dict[str, set[str]] = {name: set() for name in names}  # in the present outage
 
     def pictures(self) -> dict[str, list[Picture]]:

@@ -1,6 +1,7 @@
 """The recorder's loop. It encodes the running take, while a thread saves the finished ones."""
 
 import logging
+import os
 import time
 from collections import deque
 from collections.abc import Callable
@@ -22,6 +23,7 @@ from telehand.protocol import takes
 from telehand.protocol.parsing import Buffer
 from telehand.recorder.cameras import Cameras, advice
 from telehand.recorder.columns import layout_of
+from telehand.recorder.preview import Preview
 from telehand.recorder.take import Interrupted, Take
 from telehand.robots.presets import robot_of
 
@@ -53,7 +55,8 @@ class Recorder:
         self._config, self._robot = config, robot_of(config)
         self._kinematics = Kinematics(self._robot, config.robot.base_positions_m)  # the saving thread's
         self._writer = DatasetWriter(root, layout_of(config, self._robot))
-        self._cameras = Cameras(config)
+        self._preview = Preview(config)
+        self._cameras = Cameras(config, self._preview)
         self._saver = ThreadPoolExecutor(1)
         self._saves: deque[Future[takes.Finished]] = deque()
         self._failed: list[takes.Finished] = []
@@ -61,8 +64,12 @@ class Recorder:
 
     def handle(self, message: takes.ToRecorder, raw: Buffer = b"") -> None:
         take = self._take
+        if isinstance(message, takes.Observed):
+            self._preview.offer_observation(message, raw)
         try:
             match message:
+                case takes.ShowTo():
+                    self._preview.show_to(message.endpoints)
                 case takes.Start():
                     self._stop()
                     self._take = Take(message, self._config, self._robot, self._writer)
@@ -74,7 +81,7 @@ class Recorder:
                     take.add_action(message)
                 case takes.Touched() if take:
                     take.add_touch(message)
-                case takes.Flag() if take:
+                case takes.Span() if take:
                     take.flag(message.code, message.detail)
                 case takes.Stop():
                     self._stop()
@@ -101,12 +108,21 @@ class Recorder:
         take = self._take
         take_id, frames, warning = (take.id, take.frames, take.warning) if take else (None, 0, "")
         warning = advice(self._cameras.problems()) or warning
-        return takes.Progress(str(self._writer.root), self._writer.episodes, take_id, frames, warning)
+        return takes.Progress(
+            str(self._writer.root),
+            self._writer.episodes,
+            take_id,
+            frames,
+            (warning,) if warning else (),
+            recorder_id=os.getpid(),
+            watched=self._preview.watched,
+        )
 
     def close(self) -> None:
         """Saves the running take, whether or not control lived to ask for it."""
         self._stop()
         self._cameras.close()
+        self._preview.close()
         self._saver.shutdown()
         self._writer.close()
 

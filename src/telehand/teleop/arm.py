@@ -8,6 +8,7 @@ from telehand.teleop.fingers import Fingers
 from telehand.teleop.gripper import StillGripper
 from telehand.teleop.results import Hold, rejected, spoken
 from telehand.teleop.retarget import Retargeter, Target
+from telehand.teleop.words import CONTROLLERS, words_for
 
 
 class Arm:
@@ -16,7 +17,7 @@ class Arm:
         self.group, self.settings = group, client.settings(group.name)
         self.hand = self.settings.controller
         self.fingers = Fingers(robot, group, client.grasps) if group.hand else None
-        self.is_bare = False
+        self.is_bare, self._words = False, CONTROLLERS
         self._robot, self._safety = robot, config.collection.teleop.safety
         self._retargeter = Retargeter(self.settings, 1 / config.inference_cfg.publish_rate)
         self._followed_s = 0.0
@@ -24,7 +25,7 @@ class Arm:
 
     @property
     def how_to_authorize(self) -> str:
-        return f"Choose {self.hand.upper()}" if self.is_bare else f"Long-press the {self.hand} grip"
+        return self._words.left if self.hand == "left" else self._words.right
 
     def reset(self) -> None:
         self.release()
@@ -35,11 +36,14 @@ class Arm:
 
     def release(self) -> None:
         self.accepted: Pose | None = None  # the last unfiltered target that reached the robot
+        self.aimed: Pose | None = None  # the last one, refused or not
         if self.fingers:
             self.fingers.release()
 
     def switched(self, controller: Controller) -> bool:
         """Whether the operator has just gone from a controller to a bare hand, or back."""
+        if controller.valid:
+            self._words = words_for(controller)
         if not controller.valid or controller.is_bare == self.is_bare:
             return False
         self.is_bare, self._gripper = controller.is_bare, None
@@ -64,6 +68,7 @@ class Arm:
         assert self.accepted, "anchor the arm first"
         elapsed_s, self._followed_s = max(now_s - self._followed_s, 0.0), now_s
         target = self._retargeter.follow(xr_from_grip, self.accepted, elapsed_s)
+        self.aimed = target.unfiltered
         distance_m, angle_rad = separation(target.unfiltered, self.accepted)
         if distance_m <= self._safety.max_jump_m and angle_rad <= self._safety.max_jump_rad:
             return target

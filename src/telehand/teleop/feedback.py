@@ -39,12 +39,15 @@ class RobotFeedback:
         """`now_s` on the robot's clock, so that actions and observations are recorded on one."""
         return now_s - self._delay.offset_s
 
+    def age_s(self, now_s: float) -> float:
+        return now_s - self._captured_s
+
     def error(self, now_s: float) -> str:
         reason, at_s = self._error
         return reason if now_s - at_s < ERROR_SHOWN_S else ""
 
     def problem(self, now_s: float) -> Hold | None:
-        if (age_s := now_s - self._captured_s) <= self._timeout_s:
+        if (age_s := self.age_s(now_s)) <= self._timeout_s:
             return idle("refused", self._refusal) if self._refusal else None
         if error := self.error(now_s):
             return idle("bad_feedback", error)

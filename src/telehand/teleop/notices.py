@@ -23,11 +23,14 @@ class Notices:
     def inform(self, hand: Hand, text: str) -> None:
         self.outbox.append(Haptic(self._source.session_id, hand, 0.3, 40, text, accepted=True))
 
+    def buzz(self, hand: Hand, intensity: float, duration_ms: int) -> None:
+        self.outbox.append(Haptic(self._source.session_id, hand, intensity, duration_ms))
+
     def touch(self, hand: Hand, pressure: float) -> None:
         """Pulses on contact and whenever the pressure (0 to 1) has grown. A steady grasp does not buzz."""
         felt = self._felt.get(hand, 0.0)
         if pressure >= felt + (_PRESSURE_STEP if felt else _CONTACT):
-            self.outbox.append(Haptic(self._source.session_id, hand, 0.2 + 0.8 * pressure, 50))
+            self.buzz(hand, 0.2 + 0.8 * pressure, 50)
             self._felt[hand] = pressure
         elif pressure < max(felt - _PRESSURE_STEP, _CONTACT / 2):
             self._felt[hand] = pressure if pressure >= _CONTACT / 2 else 0.0

@@ -62,7 +62,7 @@ class VrSource:
         self.generation += 1
 
     def check_heartbeat(self, now_s: float) -> None:
-        if not self._node_alive(now_s):
+        if not self.node_alive(now_s):
             self.disconnect()
 
     def disconnect(self) -> None:
@@ -73,7 +73,7 @@ class VrSource:
             self.breaks += 1
 
     def poll(self, now_s: float) -> Ticket | Hold:
-        if not self._node_alive(now_s):
+        if not self.node_alive(now_s):
             return idle(
                 "no_node", "VR input is not connected: the node is silent. Is `telehand node` running?"
             )
@@ -96,13 +96,13 @@ class VrSource:
         return now_s - self._captured_s if self.latest else None
 
     def connected(self, now_s: float) -> bool:
-        return self._browser_connected and self._node_alive(now_s)
+        return self._browser_connected and self.node_alive(now_s)
 
     def error(self, now_s: float) -> str:
         reason, at_s = self._own_error
         return reason if now_s - at_s < ERROR_SHOWN_S else self._node_error
 
-    def _node_alive(self, now_s: float) -> bool:
+    def node_alive(self, now_s: float) -> bool:
         return now_s - self._heard_s <= self._heartbeat_timeout_s
 
     def _enter_session(self, session_id: str) -> bool:

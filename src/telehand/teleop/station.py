@@ -1,21 +1,28 @@
 """What each request means in each state. Presses on the controllers and remote commands meet here."""
 
+import math
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from telehand.config.schema import Config
+from telehand.config.tasks import Agenda
 from telehand.kinematics.model import Kinematics
 from telehand.protocol.robot import Feedback, Qpos, Target
-from telehand.protocol.takes import Finished
+from telehand.protocol.takes import Finished, Progress, Span
 from telehand.protocol.vr import Event, Heartbeat, Input
 from telehand.teleop.events import Events
 from telehand.teleop.gate import DISARMED
-from telehand.teleop.homing import HomePath
+from telehand.teleop.incidents import Incidents
+from telehand.teleop.paths import Vector
 from telehand.teleop.permission import Mode
-from telehand.teleop.results import Hold
+from telehand.teleop.playback import Playback
+from telehand.teleop.results import Hold, Plan
 from telehand.teleop.takes import Takes
 from telehand.teleop.tick import Teleop
+from telehand.teleop.words import Words, words_of
 
-Request = Literal["arm_on", "arm_off", "start", "stop", "cancel", "home"]
+Request = Literal["arm_on", "arm_off", "start", "stop", "cancel", "home", "redo"]
+CONFIRM_S = 5.0  # for the second press that redoes a take
 _B = "right.secondary"
 
 
@@ -25,24 +32,29 @@ class Answer(NamedTuple):
 
 
 class Station:
-    def __init__(self, config: Config, kinematics: Kinematics, task: str) -> None:
+    def __init__(self, config: Config, kinematics: Kinematics, agenda: Agenda) -> None:
         self.teleop = Teleop(config, kinematics)
-        self.takes = Takes(task, config.collection.storage.save_queue_max)
-        self.robot_outbox: list[Target] = []
-        self.answers: list[Answer] = []  # for the terminal; the caller empties it
+        self.takes = Takes(agenda, config.collection.storage.save_queue_max)
+        self.incidents = Incidents(self.teleop, 1 / config.inference_cfg.publish_rate)
+        self.playback: Playback | None = None  # the latest
+        self.hold: Hold | None = DISARMED  # why the last tick published nothing
         self.last_error = ""
+        # For the caller, who empties them.
+        self.robot_outbox: list[Target] = []
+        self.spans: list[Span] = []
+        self.answers: list[Answer] = []
         self._events = Events(self.teleop.source, self.teleop.notices)
-        self._kinematics = kinematics
-        safety, self._tick_s = config.collection.teleop.safety, 1 / config.inference_cfg.publish_rate
-        self._home_speed_rad_s = min(safety.home_speed_rad_s, safety.max_qpos_step / self._tick_s)
-        self._home_path: HomePath | None = None
-        self._homed_s = 0.0
-        self._homing_for_headset = False
+        self._config, self._kinematics = config, kinematics
         self._b_is_down = self._b_stopped_homing = False
+        self._redo_offered_s = -math.inf
 
     @property
     def mode(self) -> Mode:
         return self.teleop.permission.mode
+
+    @property
+    def words(self) -> Words:
+        return words_of(self.teleop.source.latest)
 
     def take_vr(self, message: Input | Heartbeat | Event, now_s: float) -> bool:
         """Returns whether the message was a new frame."""
@@ -63,27 +75,25 @@ class Station:
 
     def take_feedback(self, feedback: Feedback, now_s: float) -> None:
         self.teleop.take_feedback(feedback, now_s)
-        for fault in feedback.hand_faults.values():
-            self.takes.flag("hand_fault", fault)
         if feedback.refusal and self.mode is not Mode.OFF:
             # Someone else has taken the robot over. When they hand it back, it must not start by itself.
-            self.takes.flag("robot_state", feedback.refusal)
+            self._mark([self.incidents.span("robot_state", feedback.refusal, now_s, now_s)])
             self.request("arm_off", now_s)
-            self.teleop.notices.warn(self._note(Answer(False, feedback.refusal)).text)
+            self._warn(feedback.refusal)
 
     def take_touch(self, arm: str, pressure: float) -> None:
         if self.mode is Mode.ARMED:
             self.teleop.notices.touch(self.teleop.arms[arm].hand, pressure)
 
-    def take_finished(self, finished: Finished) -> None:
-        answer = Answer(finished.episode_index is not None, finished.message)
-        if not answer.accepted:
-            self.last_error = answer.text
-        unasked = finished.take_id == self.takes.running
-        if event := self.takes.take_finished(finished):
-            self._events.answer(event, *answer)
-        elif unasked or not answer.accepted:
-            self.teleop.notices.warn(answer.text)
+    def take_report(self, report: Progress | Finished, now_s: float) -> None:
+        """From the recorder."""
+        for finished in self.takes.take_progress(report, now_s) if isinstance(report, Progress) else [report]:
+            answer = self._note(Answer(finished.episode_index is not None, finished.message))
+            unasked = finished.take_id in (None, self.takes.running)
+            if event := self.takes.take_finished(finished):
+                self._events.answer(event, *answer)
+            elif unasked or not answer.accepted:
+                self.teleop.notices.warn(answer.text)
 
     def handle_events(self, now_s: float) -> None:
         while event := self._events.next():
@@ -101,26 +111,50 @@ class Station:
     def request(self, request: Request, now_s: float) -> Answer:
         return self._note(self._decide(request, now_s))
 
-    def home_step(self, now_s: float) -> Qpos | Hold:
-        """The next command on the way home. Anything in its way ends the homing; it never resumes."""
-        assert self._home_path is not None
-        if self._home_path.done:
+    def select_task(self, prompt: str) -> Answer:
+        if self.takes.running is not None:
+            return self._note(Answer(False, "A take is running. Save or discard it first."))
+        self.takes.select(self.takes.agenda.task(prompt))
+        return self._note(Answer(True, f"Task: {prompt}"))
+
+    def play(self, poses: Sequence[Vector], period_s: float, now_s: float) -> Answer:
+        """Goes to the first pose at the speed of homing, and on through the rest. It stops like homing."""
+        if self.mode is not Mode.OFF:
+            return Answer(False, f"ARM is on. {self.words.arm} before homing.")
+        if hold := self.teleop.feedback.problem(now_s):
+            return Answer(False, hold.text)
+        self.teleop.set_mode(Mode.HOMING, now_s)
+        self.playback = Playback(self._config, self._kinematics, self.teleop, poses, period_s, now_s)
+        return Answer(True, f"Homing. {self.words.arm} to stop.")
+
+    def plan(self, now_s: float) -> Plan | Hold:
+        """A tick is `plan`, then whatever input came meanwhile, then `commit`."""
+        return self.teleop.plan(now_s)
+
+    def commit(self, plan: Plan | Hold, now_s: float) -> Qpos | None:
+        """Returns the command to publish. If there is none, `hold` says why."""
+        if self.mode is Mode.HOMING:
+            result = self._step_playback(now_s)
+        else:
+            result = plan if isinstance(plan, Hold) else self.teleop.commit(plan, now_s)
+        self.hold = result if isinstance(result, Hold) else None
+        self._mark(self.incidents.of_tick(self.hold, now_s))
+        return None if isinstance(result, Hold) else result
+
+    def _step_playback(self, now_s: float) -> Qpos | Hold:
+        assert self.playback is not None
+        if self.playback.path.done:
             self.teleop.set_mode(Mode.OFF, now_s)
             self._note(Answer(True, "The robot is home."))
             return DISARMED
-        # Started from the headset, it must stay possible to stop it from there.
-        result = self.teleop.source.poll(now_s) if self._homing_for_headset else None
-        if not isinstance(result, Hold):
-            elapsed_s, self._homed_s = min(now_s - self._homed_s, self._tick_s), now_s
-            command = self.teleop.gate.admit(self._home_path.advance(elapsed_s), now_s)
-            if not isinstance(command, Hold):
-                return command
-            result = command
-        self.teleop.set_mode(Mode.OFF, now_s)
-        self.teleop.notices.warn(self._note(Answer(False, f"Homing stopped: {result.text}")).text)
+        result = self.playback.step(now_s)
+        if isinstance(result, Hold):
+            self.teleop.set_mode(Mode.OFF, now_s)
+            self._warn(f"Homing stopped: {result.text}")
         return result
 
     def _press(self, event: Event, now_s: float) -> Answer:
+        offered_s, self._redo_offered_s = self._redo_offered_s, -math.inf
         match event.intent:
             case "arm_toggle" if self._b_stopped_homing:
                 self._b_stopped_homing = False
@@ -129,11 +163,19 @@ class Station:
                 return self.request("arm_on", now_s)
             case "record_toggle":
                 return self.request("start", now_s)
+            case "record_cancel" if self.takes.running is None and self.takes.redoable:
+                if now_s - offered_s <= CONFIRM_S:
+                    return self.request("redo", now_s)
+                # Asked twice, since a start that was held too long is this same press.
+                self._redo_offered_s = now_s
+                again = f"{self.words.discard} again to redo the last one."
+                return self._note(Answer(False, f"No take is running. {again}"))
             case "record_cancel":
                 return self.request("cancel", now_s)
             case "home":
                 answer = self.request("home", now_s)
-                self._homing_for_headset |= answer.accepted
+                if answer.accepted and self.playback:
+                    self.playback.needs_headset = True
                 return answer
         return self._note(Answer(False, "Y does nothing while collecting."))
 
@@ -146,7 +188,7 @@ class Station:
         self._b_is_down = down
 
     def _decide(self, request: Request, now_s: float) -> Answer:
-        recording = self.takes.running is not None
+        recording, words = self.takes.running is not None, self.words
         match request, self.mode:
             case "arm_off", Mode.HOMING:
                 self.teleop.set_mode(Mode.OFF, now_s)
@@ -157,8 +199,10 @@ class Station:
                 if mode is Mode.ARMED:
                     self.robot_outbox.append("collect_stop")
                 return Answer(True, "ARM off. Saving the take." if recording else "ARM off.")
+            case "redo", _:
+                return self._redo()
             case _, Mode.HOMING:
-                return Answer(False, "The robot is homing. Press B to stop it.")
+                return Answer(False, f"The robot is homing. {words.arm} to stop it.")
             case "stop" | "cancel", _ if not recording:
                 return Answer(False, "No take is running.")
             case "stop", _:
@@ -168,9 +212,9 @@ class Station:
                 self.takes.cancel()
                 return Answer(True, "Take discarded.")
             case "start", Mode.OFF:
-                return Answer(False, "ARM is off. Press B before recording.")
-            case "home", Mode.ARMED:
-                return Answer(False, "ARM is on. Press B before homing.")
+                return Answer(False, f"ARM is off. {words.arm} before recording.")
+            case "home", _:
+                return self.play([self._kinematics.robot.initial_qpos], 0.0, now_s)
             case "arm_on", Mode.ARMED:
                 return Answer(True, "ARM is already on.")
         if hold := self.teleop.feedback.problem(now_s):
@@ -178,17 +222,27 @@ class Station:
         if request == "arm_on":
             self.teleop.set_mode(Mode.ARMED, now_s)
             self.robot_outbox.append("collect_start")
-            return Answer(True, "ARM on. Long-press a grip to move that arm.")
-        if request == "home":
-            self.teleop.set_mode(Mode.HOMING, now_s)
-            home, joints = self._kinematics.robot.initial_qpos, self._kinematics.ranges_rad
-            self._home_path = HomePath(self.teleop.gate.sent, home, joints, self._home_speed_rad_s)
-            self._homed_s, self._homing_for_headset = now_s, False
-            return Answer(True, "Homing. Press B to stop.")
+            return Answer(True, f"ARM on. {words.any_arm} to move that arm.")
         if reason := self.takes.why_not_start(now_s):
             return Answer(False, reason)
-        self.takes.start()
-        return Answer(True, "Recording. Press A to save, or hold it to discard.")
+        self.takes.start(now_s)
+        return Answer(True, f"Recording. {words.record} to save. {words.discard} to discard.")
+
+    def _redo(self) -> Answer:
+        last = self.takes.redoable
+        if self.takes.running is not None or self.takes.saving:
+            return Answer(False, "Wait until the take is saved.")
+        if last is None:
+            return Answer(False, "There is no take to redo.")
+        self.takes.redo()
+        return Answer(True, f"Episode {last.episode_index} is marked as failed. Record it again.")
+
+    def _mark(self, spans: list[Span]) -> None:
+        if self.takes.running is not None:
+            self.spans += spans
+
+    def _warn(self, text: str) -> None:
+        self.teleop.notices.warn(self._note(Answer(False, text)).text)
 
     def _note(self, answer: Answer) -> Answer:
         self.answers.append(answer)

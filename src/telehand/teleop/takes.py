@@ -1,24 +1,26 @@
-"""Control's view of recording: whether a take runs, and which ones are still on their way to the disk."""
+"""Control's view of recording: the task, whether a take runs, and which are still on their way to disk."""
 
 import math
 from collections import deque
 
+from telehand.config.tasks import Agenda, Task
 from telehand.protocol import takes
 from telehand.protocol.vr import Event
 
-_RECORDER_TIMEOUT_S = 5.0
+RECORDER_TIMEOUT_S = 5.0
 
 
 class Takes:
-    def __init__(self, task: str, save_queue_max: int) -> None:
-        self.task, self.save_queue_max = task, save_queue_max
+    def __init__(self, agenda: Agenda, save_queue_max: int) -> None:
+        self.agenda, self.task, self.save_queue_max = agenda, agenda.chosen, save_queue_max
         self.running: int | None = None
+        self.started_s = 0.0
         self.saving: dict[int, Event | None] = {}  # by take: the press that waits to hear the outcome
         self.progress = takes.Progress()
         self.saved: deque[takes.Finished] = deque(maxlen=20)
+        self.redoable: takes.Finished | None = None
         self.outbox: list[takes.Command] = []
         self._next_id = 0
-        self._flagged: deque[tuple[int, str, str]] = deque(maxlen=16)
         self._heard_s = -math.inf
 
     @property
@@ -26,40 +28,61 @@ class Takes:
         """Of the running take. The recorder's last word may still be about the one before."""
         return self.progress.take_frames if self.progress.take_id == self.running else 0
 
+    @property
+    def tasks(self) -> list[Task]:
+        return list(dict.fromkeys((*self.agenda.listed, self.agenda.chosen, self.task)))
+
+    def problem(self, now_s: float) -> str:
+        silent = now_s - self._heard_s > RECORDER_TIMEOUT_S
+        return "The recorder is not answering." if silent else self.progress.refusal
+
     def why_not_start(self, now_s: float) -> str:
         if self.running is not None:
             return "A take is already running."
-        if now_s - self._heard_s > _RECORDER_TIMEOUT_S:
-            return "The recorder is not answering."
         if len(self.saving) >= self.save_queue_max:
             return "Earlier takes are still being saved. Wait a moment."
-        return ""
+        return self.problem(now_s)
 
-    def start(self) -> None:
-        self.running, self._next_id = self._next_id, self._next_id + 1
-        self.outbox.append(takes.Start(self.running, self.task))
+    def select(self, task: Task) -> None:
+        self.task = task
+        self.outbox.append(takes.Select(task.dataset, {each.prompt: each.dataset for each in self.tasks}))
+
+    def start(self, now_s: float) -> None:
+        self.running, self._next_id, self.started_s = self._next_id, self._next_id + 1, now_s
+        self.outbox.append(takes.Start(self.running, self.task.prompt))
 
     def stop(self, asked_by: Event | None = None) -> None:
         if self.running is not None:
             self.outbox.append(takes.Stop(self.running))
             self.saving[self.running], self.running = asked_by, None
 
-    def flag(self, code: str, detail: str) -> None:
-        if self.running is not None and (self.running, code, detail) not in self._flagged:
-            self._flagged.append((self.running, code, detail))
-            self.outbox.append(takes.Flag(code, detail))
-
     def cancel(self) -> None:
         if self.running is not None:
             self.outbox.append(takes.Cancel(self.running))
-            self.running = None
+            # The last take is now the discarded one. Holding A twice more must not reach the one before.
+            self.running = self.redoable = None
 
-    def take_progress(self, progress: takes.Progress, now_s: float) -> None:
-        self.progress, self._heard_s = progress, now_s
+    def redo(self) -> None:
+        if self.redoable and self.redoable.episode_index is not None:
+            self.outbox.append(takes.Redo(self.redoable.dataset, self.redoable.episode_index))
+        self.redoable = None
+
+    def take_progress(self, progress: takes.Progress, now_s: float) -> list[takes.Finished]:
+        """Returns the ends of the takes that a replaced recorder can no longer report."""
+        before, self.progress, self._heard_s = self.progress.recorder_id, progress, now_s
+        if progress.recorder_id == before:
+            return []
+        lost = [take_id for take_id in (*self.saving, self.running) if take_id is not None] if before else []
+        # A start that was still on its way has reached the new recorder.
+        self.outbox += [takes.Stop(take_id) for take_id in lost]
+        self.select(self.task)
+        text = "The recorder was restarted, which ended the take. What it had written is kept."
+        return [takes.Finished(take_id, text) for take_id in lost]
 
     def take_finished(self, finished: takes.Finished) -> Event | None:
         if finished.take_id == self.running:  # the recorder had to end it
             self.running = None
-        if finished.episode_index is not None:
+        self.redoable = finished if finished.episode_index is not None else None
+        if self.redoable:
             self.saved.append(finished)
-        return self.saving.pop(finished.take_id, None)
+        return None if finished.take_id is None else self.saving.pop(finished.take_id, None)

@@ -39,6 +39,8 @@ class Teleop:
         self.gate = Gate(config, kinematics, self.permission, self.feedback)
         self.notices = Notices(self.source)
         self.revoked: dict[str, str] = {}  # why, for each arm that has lost its authorization
+        self.trips, self.last_trip = 0, ""  # how often that has happened, and the latest reason
+        self.residuals: dict[str, tuple[float, float]] = {}  # of the latest IK, in metres and radians
         self._breaks = 0
         self._space: tuple[int, str] | None = None
         self._neutral_frame: Input | None = None
@@ -175,6 +177,7 @@ class Teleop:
         if not targets:
             return list(previous)
         solution = self._solver.solve(targets, seed, previous)
+        self.residuals = solution.residuals
         for name, (error_m, error_rad) in solution.residuals.items():
             if not (
                 error_m <= self._safety.max_position_error_m
@@ -189,6 +192,7 @@ class Teleop:
     def _revoke(self, name: str, why: str, now_s: float) -> None:
         arm = self.arms[name]
         if name in self.permission.authorized:
+            self.trips, self.last_trip = self.trips + 1, why
             self.revoked[name] = f"{why} {arm.how_to_authorize} to go on."
             self.notices.clear_grip(arm.hand, self.revoked[name], now_s)
         self.permission.revoke(name)

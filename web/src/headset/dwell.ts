@@ -3,7 +3,7 @@
 // working, and shows only with bare hands.
 
 import * as THREE from "three";
-import { type Action, type Controllers, HANDS } from "./frames";
+import { type Action, type Controllers, HANDS } from "../shared/frames";
 
 const TILES: [string, Action][] = [
   ["HOME", "home"],

@@ -1,6 +1,6 @@
 // Vibration is not part of WebXR, so each of the two ways that browsers offer is tried.
 
-import { controllerOf, type Hand } from "./frames";
+import { controllerOf, type Hand } from "../shared/frames";
 
 const clamp = (value: number, low: number, high: number) => Math.min(Math.max(value, low), high);
 

@@ -3,7 +3,7 @@
 
 import * as THREE from "three";
 import { Dwell } from "./dwell";
-import { type Controllers, HANDS } from "./frames";
+import { type Controllers, HANDS } from "../shared/frames";
 
 const MARK = new THREE.MeshBasicMaterial({ color: 0x4da3ff });
 const PANEL = { width: 1024, height: 208, font: "500 44px system-ui, sans-serif", lineHeight: 56, margin: 48 };

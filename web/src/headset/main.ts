@@ -1,9 +1,9 @@
 // The headset's page: enters XR, streams the controllers to the node, and passes its replies on.
 
-import { type Action, type Break, Framer, HANDS, NO_CONTROLLERS, readControllers } from "./frames";
+import { type Action, type Break, Framer, HANDS, NO_CONTROLLERS, readControllers } from "../shared/frames";
 import { pulse } from "./haptics";
-import { KEYS } from "./keys";
-import { Link, type Reply } from "./link";
+import { KEYS } from "../shared/keys";
+import { Link, type Reply } from "../shared/link";
 import { View } from "./view";
 
 const FEATURES = { requiredFeatures: ["local-floor"], optionalFeatures: ["hand-tracking"] };

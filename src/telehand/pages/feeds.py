@@ -1,0 +1,146 @@
+"""Passes snapshots, pictures and the robot's shapes from the station to the pages.
+
+A page has at most one message of each kind on its way, and asks for the next by sending its name back:
+`status`, or the camera's. So a slow page builds no queue, and always gets the newest. The station is asked
+for snapshots or pictures only while a page watches them.
+"""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+
+import msgspec
+import zmq
+from aiohttp import WSCloseCode, WSMsgType, web
+
+from telehand.delay import DelayEstimator
+from telehand.links import sockets
+from telehand.pages.guard import Allowance
+from telehand.protocol import view
+
+MAX_VIEWERS = 16
+MAX_ASKS_PER_S = 1000
+_MAX_CAMERAS = 16
+_POLL_S = 0.05
+
+Packer = Callable[[float], bytes]  # makes a message, given how long ago the page asked for it
+
+
+class _Viewer:
+    def __init__(self, socket: web.WebSocketResponse, kind: WSMsgType) -> None:
+        self.socket, self._kind = socket, kind
+        self._newest: dict[str, Packer] = {}
+        self._asked_s: dict[str, float | None] = {}  # none while one is on its way
+        self._wake = asyncio.Event()
+
+    def offer(self, name: str, pack: Packer) -> None:
+        if name in self._asked_s or len(self._asked_s) < _MAX_CAMERAS:
+            self._asked_s.setdefault(name, time.monotonic())
+            self._newest[name] = pack
+            self._wake.set()
+
+    def ask(self, name: str) -> None:
+        if name in self._asked_s:
+            self._asked_s[name] = time.monotonic()
+            self._wake.set()
+
+    async def deliver(self) -> None:
+        with suppress(ConnectionError):
+            while await self._wake.wait():
+                self._wake.clear()
+                for name in list(self._newest):
+                    if (asked_s := self._asked_s[name]) is not None:
+                        self._asked_s[name] = None
+                        message = self._newest.pop(name)(time.monotonic() - asked_s)
+                        await self.socket.send_frame(message, self._kind)
+
+
+class Feeds:
+    def __init__(self, context: sockets.Context, endpoint: str) -> None:
+        self._socket = sockets.open_socket(context, zmq.SUB, bind=endpoint, queue=8, topic=view.ROBOT)
+        self.endpoint = self._socket.get_string(zmq.LAST_ENDPOINT)
+        self._viewers: dict[bytes, set[_Viewer]] = {view.STATUS: set(), view.PICTURE: set()}
+        self._robot = b""
+        self._delay, self._sent_ms = DelayEstimator(), 0.0
+
+    def add_to(self, app: web.Application) -> None:
+        app.router.add_get("/status", self._status)
+        app.router.add_get("/video", self._video)
+        app.router.add_get("/robot", self._shapes)
+        app.cleanup_ctx.append(self._listening)
+        app.on_shutdown.append(self._close)
+
+    async def _status(self, request: web.Request) -> web.StreamResponse:
+        return await self._serve(request, view.STATUS, WSMsgType.TEXT)
+
+    async def _video(self, request: web.Request) -> web.StreamResponse:
+        return await self._serve(request, view.PICTURE, WSMsgType.BINARY)
+
+    async def _shapes(self, _: web.Request) -> web.StreamResponse:
+        if not self._robot:
+            return web.Response(status=503, text="Control has not described its robot yet.\n")
+        return web.Response(body=self._robot, content_type="application/json")
+
+    async def _serve(self, request: web.Request, topic: bytes, kind: WSMsgType) -> web.StreamResponse:
+        viewers = self._viewers[topic]
+        if len(viewers) >= MAX_VIEWERS:
+            return web.Response(status=429, text=f"{MAX_VIEWERS} pages are watching already. Close one.\n")
+        socket = web.WebSocketResponse(max_msg_size=1024, compress=False, heartbeat=10.0, timeout=1.0)
+        await socket.prepare(request)
+        viewer, allowance = _Viewer(socket, kind), Allowance(MAX_ASKS_PER_S)
+        viewers.add(viewer)
+        self._socket.subscribe(topic)  # ZMQ counts these
+        delivery = asyncio.create_task(viewer.deliver())
+        try:
+            async for message in socket:
+                if not allowance.spend(time.monotonic()):
+                    await socket.close(code=WSCloseCode.POLICY_VIOLATION, message=b"too many messages")
+                elif message.type is WSMsgType.TEXT:
+                    viewer.ask(message.data)
+        finally:
+            delivery.cancel()
+            viewers.discard(viewer)
+            self._socket.unsubscribe(topic)
+        return socket
+
+    async def _listening(self, _: web.Application) -> AsyncIterator[None]:
+        task = asyncio.create_task(sockets.on_readable(self._socket, self._take, _POLL_S))
+        yield
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
+
+    def _take(self) -> None:
+        for parts in sockets.drain_parts(self._socket):
+            match parts:
+                case [view.ROBOT, shapes]:
+                    self._robot = shapes
+                case [view.STATUS, snapshot]:
+                    self._offer_snapshot(snapshot)
+                case [view.PICTURE, header, jpeg]:
+                    with suppress(ValueError):
+                        self._offer_picture(view.decode_header(header), jpeg)
+
+    def _offer_snapshot(self, snapshot: bytes) -> None:
+        for viewer in self._viewers[view.STATUS]:
+            viewer.offer("status", lambda _: snapshot)
+
+    def _offer_picture(self, header: view.PictureHeader, jpeg: bytes) -> None:
+        now_s = time.monotonic()
+        if header.sent_ms < self._sent_ms:  # the station's host has restarted
+            self._delay = DelayEstimator()
+        self._sent_ms = header.sent_ms
+        taken_s = now_s - header.age_ms / 1000 - self._delay.measure(header.sent_ms / 1000, now_s)
+
+        def pack(waited_s: float) -> bytes:
+            age_ms = (time.monotonic() - taken_s) * 1000
+            return view.pack_picture(
+                msgspec.structs.replace(header, age_ms=age_ms, waited_ms=waited_s * 1000), jpeg
+            )
+
+        for viewer in self._viewers[view.PICTURE]:
+            viewer.offer(header.camera, pack)
+
+    async def _close(self, _: web.Application) -> None:
+        viewers = [viewer for group in self._viewers.values() for viewer in group]
+        await asyncio.gather(*(viewer.socket.close(code=WSCloseCode.GOING_AWAY) for viewer in viewers))

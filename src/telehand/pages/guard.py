@@ -1,0 +1,93 @@
+"""Who may ask a server for what.
+
+- `Host` must be ours, so that another site cannot rebind its name to this machine.
+- A browser's `Origin` must be ours, so that another site's page cannot speak for the user.
+- Everything but the pages' own files needs the token. A new route needs it without asking.
+"""
+
+import hmac
+import ipaddress
+from collections.abc import Awaitable, Callable, Collection
+from urllib.parse import urlsplit
+
+from aiohttp import web
+
+MAX_REQUEST_BYTES = 16 * 1024
+
+Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",  # a page's address holds the token
+    "X-Content-Type-Options": "nosniff",
+    "Content-Security-Policy": (
+        "default-src 'self' data: blob:; script-src 'self'; style-src 'self' 'unsafe-inline'; "
+        "frame-ancestors 'none'"
+    ),
+}
+
+
+class Allowance:
+    """A token bucket: `per_s` on average, and two seconds' worth at once."""
+
+    def __init__(self, per_s: float) -> None:
+        self._per_s, self._left, self._at_s = per_s, 2 * per_s, 0.0
+
+    def spend(self, now_s: float) -> bool:
+        self._left = min(self._left + max(now_s - self._at_s, 0.0) * self._per_s, 2 * self._per_s)
+        self._at_s = now_s
+        if self._left < 1:
+            return False
+        self._left -= 1
+        return True
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def guarded_app(token: str, names: Collection[str], public: Collection[str]) -> web.Application:
+    """`names` are ours besides the loopback and the dialled address. `public` paths need no token."""
+    ours = {_host_of(name) for name in names if name}
+
+    @web.middleware
+    async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
+        host, origin = _host_of(request.host), request.headers.get("Origin")
+        dialled = (request.get_extra_info("sockname") or ("",))[0].removeprefix("::ffff:")
+        if not (is_loopback(host) or host in (dialled, *ours)):
+            return web.Response(status=403, text="Foreign host. To use this name, pass --public-host.\n")
+        if request.path not in public and not _same(_offered_token(request), token):
+            return web.Response(status=401, text="Wrong token. Use the address that was printed.\n")
+        address = (origin or "").partition("://")[2].lower()
+        # A proxy in front of us may put the loopback in `Host`, while the page has the public name.
+        proxied = is_loopback(host) and not is_loopback(_host_of(address)) and _host_of(address) in ours
+        if origin is not None and address != request.host.lower() and not proxied:
+            return web.Response(status=403, text="Foreign origin. Behind a proxy, pass --public-host.\n")
+        return await handler(request)
+
+    async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
+        response.headers.update(_HEADERS)
+
+    app = web.Application(middlewares=[guard], client_max_size=MAX_REQUEST_BYTES)
+    app.on_response_prepare.append(add_headers)
+    return app
+
+
+def _host_of(address: str) -> str:
+    if address.count(":") > 1 and not address.startswith("["):
+        return address.lower()  # IPv6 with no port
+    try:
+        return urlsplit(f"//{address}").hostname or "?"
+    except ValueError:
+        return "?"
+
+
+def _offered_token(request: web.Request) -> str:
+    return request.query.get("token") or request.headers.get("Authorization", "").removeprefix("Bearer ")
+
+
+def _same(offered: str, token: str) -> bool:
+    return hmac.compare_digest(offered.encode(errors="replace"), token.encode(errors="replace"))

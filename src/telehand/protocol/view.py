@@ -1,0 +1,166 @@
+"""What the pages show: control's snapshots, the robot's shapes, and camera pictures.
+
+They travel on sockets of their own, so that no viewer can delay a frame or an action. `scripts/web-types`
+turns the structs here into the pages' types.
+"""
+
+import struct
+from typing import Literal
+
+import msgspec
+
+from telehand.geometry import Quat, Vec3
+from telehand.protocol.browser import Hand
+
+STATUS, ROBOT, PICTURE = b"status", b"robot", b"picture"  # the first part of each ZMQ message
+
+
+class _View(msgspec.Struct, frozen=True):
+    pass
+
+
+class Placement(_View, frozen=True):
+    position_m: Vec3
+    quat_wxyz: Quat
+
+
+class ArmView(_View, frozen=True):
+    name: str
+    hand: Hand
+    tracked: bool
+    authorized: bool
+    following: bool  # authorized, and the last tick was published
+    grip_progress: float  # of a long press, from 0 to 1
+    problem: str  # why it lost its authorization, or its hand's fault
+    grasp: str
+    target: Placement | None  # in the arm's reference body
+    touch: bytes | None  # 6 pads (index, middle, ring, pinky, thumb, its base) of 12 rows by 8 cells
+
+
+class TakeView(_View, frozen=True):
+    recording: bool
+    seconds: float
+    saving: int
+    discard_progress: float
+
+
+class TaskView(_View, frozen=True):
+    prompt: str
+    dataset: str
+    done: int
+    target: int  # -1 for none
+
+
+class Notice(_View, frozen=True):
+    """The latest answer to a press or a command. Each has another `id`."""
+
+    id: int
+    text: str
+    good: bool
+
+
+class Delays(_View, frozen=True):
+    """Smoothed, in milliseconds. A link's delay is what it adds to its quickest message."""
+
+    to_node_ms: float | None
+    to_control_ms: float | None
+    solve_ms: float | None
+    feedback_ms: float | None
+
+
+class Evidence(_View, frozen=True):
+    name: str
+    ok: bool | None  # none while there is nothing to judge
+    detail: str
+
+
+class Snapshot(_View, frozen=True):
+    time_s: float  # on control's clock
+    robot_id: str  # changes with the `RobotShapes`
+    mode: Literal["off", "armed", "homing"]
+    hold: str  # why the robot does not follow although ARM is on
+    next_step: str
+    warnings: list[str]
+    notice: Notice
+    arms: list[ArmView]
+    qpos: tuple[float, ...]  # measured; empty without fresh feedback
+    sent: tuple[float, ...]  # empty with ARM off
+    take: TakeView
+    task: TaskView
+    tasks: list[TaskView]
+    delays: Delays
+    evidence: list[Evidence]
+
+
+class Joint(_View, frozen=True):
+    """Its position, in radians or metres, is `offset + scale * qpos[slot]`."""
+
+    kind: Literal["hinge", "slide"]
+    axis: Vec3
+    anchor_m: Vec3  # the point that a hinge turns about
+    slot: int
+    scale: float
+    offset: float
+
+
+class Shape(_View, frozen=True):
+    """`size_m` is MuJoCo's: a radius and half a length along z, or three half-extents."""
+
+    kind: Literal["sphere", "capsule", "ellipsoid", "cylinder", "box", "mesh"]
+    size_m: Vec3
+    body_from_shape: Placement
+    rgba: tuple[float, float, float, float]
+    mesh: int  # its place in `RobotShapes.meshes`, or -1
+
+
+class Body(_View, frozen=True):
+    name: str
+    parent: int  # always earlier in the list; -1 for the world, whose z is up and x forward
+    parent_from_body: Placement
+    joints: list[Joint]
+    shapes: list[Shape]
+
+
+class Mesh(_View, frozen=True):
+    vertices: bytes  # little-endian float32, x y z
+    faces: bytes  # little-endian uint32, three to a triangle
+
+
+class ArmShape(_View, frozen=True):
+    name: str
+    hand: Hand
+    eef_body: int
+    reference_body: int
+    slots: list[int]  # in the joint vector: its joints, without the gripper or fingers
+    grasp_slots: list[int]
+    base_from_xr_rotation: tuple[Vec3, Vec3, Vec3]
+    position_scale: float
+
+
+class RobotShapes(_View, frozen=True):
+    id: str
+    name: str
+    bodies: list[Body]
+    meshes: list[Mesh]
+    arms: list[ArmShape]
+    slot_names: list[str]
+    home: tuple[float, ...]
+
+
+class PictureHeader(_View, frozen=True):
+    camera: str
+    order: int  # 0 is the main view
+    stereo: bool  # the left eye's half beside the right's
+    age_ms: float  # since capture, when it was sent
+    sent_ms: float = 0.0  # on the sender's clock
+    waited_ms: float = 0.0  # since the page asked for it, so the page can tell how long it was on its way
+
+
+encode = msgspec.json.Encoder().encode
+decode_header = msgspec.json.Decoder(PictureHeader).decode
+
+
+def pack_picture(header: PictureHeader, jpeg: bytes) -> bytes:
+    """For the page: the header's length, the header as JSON, and the picture."""
+    text = encode(header)
+    return b"".join((struct.pack("<I", len(text)), text, jpeg))

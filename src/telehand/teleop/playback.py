@@ -1,0 +1,45 @@
+"""Runs a path through the gate. Anything in its way ends it, and it never resumes."""
+
+from collections.abc import Sequence
+
+from telehand.config.schema import Config
+from telehand.kinematics.model import Kinematics
+from telehand.protocol.robot import Qpos
+from telehand.teleop.paths import JointPath, Vector
+from telehand.teleop.results import Hold, rejected, spoken
+from telehand.teleop.tick import Teleop
+
+# The gate's speed limit leaves the command behind a path that is too fast. Far behind, it cuts corners.
+_MAX_LAG_RAD = 0.3
+
+
+class Playback:
+    def __init__(
+        self,
+        config: Config,
+        kinematics: Kinematics,
+        teleop: Teleop,
+        poses: Sequence[Vector],
+        period_s: float,
+        now_s: float,
+    ) -> None:
+        safety, self._tick_s = config.collection.teleop.safety, 1 / config.inference_cfg.publish_rate
+        speed_rad_s = min(safety.home_speed_rad_s, safety.max_qpos_step / self._tick_s)
+        self.path = JointPath(teleop.gate.sent, poses, period_s, kinematics.ranges_rad, speed_rad_s)
+        self._teleop, self._stepped_s = teleop, now_s
+        self._groups = {
+            name: slots
+            for name, slots in kinematics.robot.joint_slots.items()
+            if name not in config.transport.disabled_groups
+        }
+        self.needs_headset = False  # started from there, it must stay possible to stop it from there
+
+    def step(self, now_s: float) -> Qpos | Hold:
+        if self.needs_headset and isinstance(hold := self._teleop.source.poll(now_s), Hold):
+            return hold
+        step_s, self._stepped_s = min(now_s - self._stepped_s, self._tick_s), now_s
+        wanted, sent = self.path.advance(step_s), self._teleop.gate.sent
+        for name, slots in self._groups.items():
+            if any(abs(a - b) > _MAX_LAG_RAD for a, b in zip(wanted[slots], sent[slots], strict=True)):
+                return rejected("too_fast", f"The {spoken(name)}'s path is beyond its speed or range.")
+        return self._teleop.gate.admit(wanted, now_s)

@@ -1,0 +1,144 @@
+// Made by scripts/web-types from src/telehand/protocol/view.py, which explains each field.
+
+export type Base64 = string;
+
+export interface Notice {
+  id: number;
+  text: string;
+  good: boolean;
+}
+
+export interface Placement {
+  position_m: [number, number, number];
+  quat_wxyz: [number, number, number, number];
+}
+
+export interface ArmView {
+  name: string;
+  hand: "left" | "right";
+  tracked: boolean;
+  authorized: boolean;
+  following: boolean;
+  grip_progress: number;
+  problem: string;
+  grasp: string;
+  target: Placement | null;
+  touch: Base64 | null;
+}
+
+export interface TakeView {
+  recording: boolean;
+  seconds: number;
+  saving: number;
+  discard_progress: number;
+}
+
+export interface TaskView {
+  prompt: string;
+  dataset: string;
+  done: number;
+  target: number;
+}
+
+export interface Delays {
+  to_node_ms: number | null;
+  to_control_ms: number | null;
+  solve_ms: number | null;
+  feedback_ms: number | null;
+}
+
+export interface Evidence {
+  name: string;
+  ok: boolean | null;
+  detail: string;
+}
+
+export interface Snapshot {
+  time_s: number;
+  robot_id: string;
+  mode: "armed" | "homing" | "off";
+  hold: string;
+  next_step: string;
+  warnings: string[];
+  notice: Notice;
+  arms: ArmView[];
+  qpos: number[];
+  sent: number[];
+  take: TakeView;
+  task: TaskView;
+  tasks: TaskView[];
+  delays: Delays;
+  evidence: Evidence[];
+}
+
+export interface Joint {
+  kind: "hinge" | "slide";
+  axis: [number, number, number];
+  anchor_m: [number, number, number];
+  slot: number;
+  scale: number;
+  offset: number;
+}
+
+export interface Shape {
+  kind: "box" | "capsule" | "cylinder" | "ellipsoid" | "mesh" | "sphere";
+  size_m: [number, number, number];
+  body_from_shape: Placement;
+  rgba: [number, number, number, number];
+  mesh: number;
+}
+
+export interface Body {
+  name: string;
+  parent: number;
+  parent_from_body: Placement;
+  joints: Joint[];
+  shapes: Shape[];
+}
+
+export interface Mesh {
+  vertices: Base64;
+  faces: Base64;
+}
+
+export interface ArmShape {
+  name: string;
+  hand: "left" | "right";
+  eef_body: number;
+  reference_body: number;
+  slots: number[];
+  grasp_slots: number[];
+  base_from_xr_rotation: [[number, number, number], [number, number, number], [number, number, number]];
+  position_scale: number;
+}
+
+export interface RobotShapes {
+  id: string;
+  name: string;
+  bodies: Body[];
+  meshes: Mesh[];
+  arms: ArmShape[];
+  slot_names: string[];
+  home: number[];
+}
+
+export interface PictureHeader {
+  camera: string;
+  order: number;
+  stereo: boolean;
+  age_ms: number;
+  sent_ms: number;
+  waited_ms: number;
+}
+
+export const KEYS = {
+  "a": "record_toggle",
+  "b": "arm_toggle",
+  "c": "both",
+  "d": "record_cancel",
+  "l": "left",
+  "r": "right",
+  "x": "home",
+  " ": "hold",
+  "\u001b": "hold"
+} as const;

@@ -26,6 +26,14 @@ def _loopback_only(monkeypatch):
     monkeypatch.delenv("CYCLONEDDS_URI", raising=False)
 
 
+@pytest.fixture(autouse=True)
+def _own_state(monkeypatch, tmp_path):
+    """Tests see neither each other's nodes nor the developer's, and leave nothing in the home folder."""
+    monkeypatch.setenv("TELEHAND_STATE_DIR", str(tmp_path / ".state"))
+    for name in ("VR_TOKEN", "VR_PORT", "VR_SCHEME", "PICO_SERIAL"):
+        monkeypatch.delenv(name, raising=False)
+
+
 @pytest.fixture
 def lab(tmp_path):
     with ExitStack() as stack:

@@ -6,6 +6,8 @@ import logging
 import secrets
 import ssl
 from collections.abc import Callable
+from contextlib import AsyncExitStack
+from pathlib import Path
 from queue import SimpleQueue
 from threading import Event
 from urllib.parse import urlencode
@@ -15,6 +17,7 @@ import zmq
 from aiohttp import web
 
 from telehand.errors import UserError
+from telehand.links.local_nodes import LocalNode, recorded
 from telehand.links.sockets import Context, address_problem
 from telehand.node import stats
 from telehand.node.hub import Hub
@@ -72,8 +75,20 @@ async def _serve(
         except OSError as error:
             address = f"{settings.host}:{settings.port}"
             raise UserError(address_problem(address, error.errno, error.strerror)) from None
-        on_ready(_announce(settings, runner.addresses[0][1], token))
-        async with asyncio.TaskGroup() as group:
+        port = runner.addresses[0][1]
+        url = _announce(settings, port, token)
+        node = LocalNode(
+            port=port,
+            token=token,
+            url=url,
+            local_url=f"{'https' if tls else 'http'}://127.0.0.1:{port}",
+            endpoint=settings.endpoint,
+            ack_endpoint=settings.ack_endpoint,
+            certificate=Path(settings.tls_cert).read_text() if tls else "",
+        )
+        async with AsyncExitStack() as stack, asyncio.TaskGroup() as group:
+            stack.enter_context(recorded(node))
+            on_ready(url)
             tasks = [group.create_task(hub.run())]
             if settings.stats_interval_s:
                 tasks.append(group.create_task(stats.show(hub, settings.stats_interval_s)))

@@ -1,0 +1,1 @@
+"""The console: a page for the person at the desk, and the server behind it."""

@@ -63,7 +63,7 @@ class _Line:
 
     async def ask(self, request: dict[str, Any], timeout_s: float) -> _Reply | None:
         number = self.tell(request)
-        reply = self._waiting[number] = asyncio.get_running_loop().create_future()
+        reply = self._waiting[number] = asyncio.Future[_Reply]()
         self.take()  # sending may have used up the descriptor's edge
         try:
             return await asyncio.wait_for(reply, timeout_s)

@@ -13,6 +13,8 @@ from aiohttp import web
 from telehand.config.schema import Config
 from telehand.config.tasks import Agenda
 from telehand.console.commands import Commands
+from telehand.console.node_link import NodeLink
+from telehand.console.stage import Stage
 from telehand.errors import UserError
 from telehand.links.endpoints import Endpoints
 from telehand.links.sockets import Context
@@ -51,6 +53,8 @@ def _app(
     add_files(app, _FILES)
     Feeds(context, endpoints.console).add_to(app)
     Commands(context, endpoints.commands, client.heartbeat_timeout_s).add_to(app)
+    NodeLink(client.endpoint).add_to(app)
+    Stage(context, config).add_to(app)
     return app
 
 

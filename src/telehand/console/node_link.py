@@ -1,0 +1,106 @@
+"""What the console needs of the node: the headset's link, and a way in for the mouse.
+
+The node is looked up at each request, since it may start later, or start again with another token.
+"""
+
+import asyncio
+import time
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+import aiohttp
+import segno
+from aiohttp import WSCloseCode, WSMsgType, web
+
+from telehand.links.local_nodes import node_for
+from telehand.pages.guard import Allowance, is_loopback
+
+MAX_FRAME_BYTES = 8 * 1024
+MAX_FRAMES_PER_S = 250
+NO_NODE = 4404  # a close code of ours
+_NO_NODE_TEXT = "No node runs on this machine. Start `telehand node`, or pass --with-node."
+_CONNECT_S = 5.0
+_PASSED = (WSMsgType.TEXT, WSMsgType.BINARY, WSMsgType.PING, WSMsgType.PONG)
+
+_Socket = web.WebSocketResponse | aiohttp.ClientWebSocketResponse
+
+
+class NodeLink:
+    def __init__(self, endpoint: str) -> None:
+        self._endpoint = endpoint
+        self._pages: set[web.WebSocketResponse] = set()
+
+    def add_to(self, app: web.Application) -> None:
+        app.router.add_get("/headset", self._headset)
+        app.router.add_get("/ws", self._relay)
+        app.on_shutdown.append(self._close)
+
+    async def _headset(self, _: web.Request) -> web.Response:
+        if (node := node_for(self._endpoint)) is None:
+            return web.json_response({"problem": _NO_NODE_TEXT})
+        try:
+            code = segno.make_qr(node.url, error="m").svg_data_uri(light="#fff", omitsize=True)
+        except segno.DataOverflowError:
+            code = ""
+        usb_only = is_loopback(urlsplit(node.url).hostname or "")
+        others = [url for url in node.wifi_urls if url != node.url]
+        return web.json_response({"url": node.url, "qr": code, "usb_only": usb_only, "other_urls": others})
+
+    async def _relay(self, request: web.Request) -> web.StreamResponse:
+        # Pings pass through, so the node judges the page's own delay, and whether it is alive.
+        page = web.WebSocketResponse(
+            max_msg_size=MAX_FRAME_BYTES + 1, compress=False, autoping=False, timeout=1.0
+        )
+        await page.prepare(request)
+        self._pages.add(page)
+        try:
+            code, reason = await self._join(page)
+            await page.close(code=code, message=reason.encode())
+        finally:
+            self._pages.discard(page)
+        return page
+
+    async def _join(self, page: web.WebSocketResponse) -> tuple[int, str]:
+        """Returns how to close the page's socket."""
+        if (node := node_for(self._endpoint)) is None:
+            return NO_NODE, _NO_NODE_TEXT
+        try:
+            async with (
+                aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=_CONNECT_S)) as client,
+                client.ws_connect(
+                    f"{node.local_url}/ws",
+                    params={"token": node.token},
+                    ssl=node.ssl_context() or True,
+                    autoping=False,
+                    timeout=aiohttp.ClientWSTimeout(ws_close=1.0),
+                ) as socket,
+            ):
+                inward, outward = (
+                    asyncio.create_task(_pass_on(*way)) for way in ((page, socket), (socket, page))
+                )
+                try:
+                    await asyncio.wait((inward, outward), return_when=asyncio.FIRST_COMPLETED)
+                    return (inward if inward.done() else outward).result(), ""
+                finally:
+                    inward.cancel()
+                    outward.cancel()
+                    await asyncio.gather(inward, outward, return_exceptions=True)
+        except (aiohttp.ClientError, OSError):  # their text holds the node's token
+            return NO_NODE, "The node does not answer. Look at its terminal."
+
+    async def _close(self, _: web.Application) -> None:
+        await asyncio.gather(*(page.close(code=WSCloseCode.GOING_AWAY) for page in list(self._pages)))
+
+
+async def _pass_on(source: _Socket, sink: _Socket) -> int:
+    """Returns the code that ended it."""
+    allowance = Allowance(MAX_FRAMES_PER_S)
+    with suppress(ConnectionError):
+        while (message := await source.receive()).type in _PASSED:
+            if not allowance.spend(time.monotonic()):
+                return WSCloseCode.POLICY_VIOLATION
+            data = message.data
+            await sink.send_frame(data.encode() if isinstance(data, str) else bytes(data), message.type)
+        if message.type is WSMsgType.CLOSE and message.data:
+            return int(message.data)
+    return WSCloseCode.GOING_AWAY

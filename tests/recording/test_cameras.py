@@ -202,16 +202,18 @@ def test_an_unplugged_camera_makes_the_take_red_and_is_reported_until_it_is_back
     recorder.handle(takes.Start(0, "pick"))
     feed_until(recorder, lambda progress: progress.take_frames >= 12)
     server.close()
-    feed_until(recorder, lambda progress: "refused" in progress.warning)
+    feed_until(recorder, lambda progress: "refused" in " ".join(progress.warnings))
     finished = stop(recorder, 0)
     assert (finished.episode_index, finished.quality) == (0, "red")
     assert '"camera_lost"' in (tmp_path / "meta/episodes.jsonl").read_text()
-    wait_for(lambda: "cam_high gives no picture (Connection refused)" in recorder.progress().warning)
+    wait_for(
+        lambda: "cam_high gives no picture (Connection refused)" in " ".join(recorder.progress().warnings)
+    )
     recorder.progress()
     assert caplog.text.count("Connection refused). Check it, and cameras.cam_high.source") == 1
 
     keep(NutCamera(server.port))
-    wait_for(lambda: not recorder.progress().warning)
+    wait_for(lambda: not " ".join(recorder.progress().warnings))
     assert "cam_high gives pictures again" in caplog.text
     recorder.handle(takes.Start(1, "pick"))
     feed_until(recorder, lambda progress: progress.take_frames >= 12)
@@ -229,21 +231,21 @@ def test_a_take_without_its_camera_is_not_saved_unless_that_is_disabled(keep, tm
     recorder = keep(recorder_with(tmp_path / "b", source, transport={"disabled_cameras": ["cam_high"]}))
     recorder.handle(takes.Start(0, "pick"))
     feed_until(recorder, lambda progress: progress.take_frames >= 12)
-    assert (stop(recorder, 0).episode_index, recorder.progress().warning) == (0, "")
+    assert (stop(recorder, 0).episode_index, " ".join(recorder.progress().warnings)) == (0, "")
 
 
 def test_a_password_appears_nowhere(keep, tmp_path, caplog, capfd):
     caplog.set_level(logging.DEBUG)
     server = keep(RtspCamera())
     with closing(recorder_with(tmp_path, server.source.replace("hunter2", "hunter3"))) as refused:
-        wait_for(lambda: "401" in refused.progress().warning, refused.progress)
+        wait_for(lambda: "401" in " ".join(refused.progress().warnings), refused.progress)
         said = [refused.progress()]
     recorder = keep(recorder_with(tmp_path, server.source))
     wait_for(lambda: len(server.sent_s) > 30)
     recorder.handle(takes.Start(0, "pick"))
     feed_until(recorder, lambda progress: progress.take_frames >= 12)
     server.close()
-    feed_until(recorder, lambda progress: "refused" in progress.warning)
+    feed_until(recorder, lambda progress: "refused" in " ".join(progress.warnings))
     said += [recorder.progress(), stop(recorder, 0), caplog.text, capfd.readouterr()]
     said += [path.read_bytes() for path in tmp_path.rglob("*.*") if path.is_file()]
     assert "camera_lost" in str(said)

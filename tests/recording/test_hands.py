@@ -66,7 +66,9 @@ def test_a_hand_without_touch_costs_no_frame_and_statistics_cover_all_episodes(t
 
 
 def test_a_flag_makes_only_the_running_take_red(tmp_path):
-    left, right = (takes.Flag("hand_fault", f"{side} hand: fault 0x0040") for side in ("left", "right"))
+    left, right = (
+        takes.Span("hand_fault", f"{side} hand: fault 0x0040", 5000.1, 5000.2) for side in ("left", "right")
+    )
     with closing(open_recorder(tmp_path)) as recorder:
         assert left.detail in record(recorder, 0, 12, meanwhile=[left, left, right]).message
         recorder.handle(left)

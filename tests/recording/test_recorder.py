@@ -116,7 +116,7 @@ def test_an_empty_take_is_not_reported_as_saved(root, length, cameras, reason):
 def garble_a_picture(recorder):
     feed(recorder, 0, range(12))
     recorder.handle(takes.Observed(5000 + 11 / 30, qpos_of(0, 11)), b"\xc1")
-    assert "invalid robot observation" in recorder.progress().warning
+    assert "invalid robot observation" in " ".join(recorder.progress().warnings)
 
 
 FAULTS = {

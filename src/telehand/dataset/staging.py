@@ -16,6 +16,17 @@ from telehand.errors import UserError
 
 _STAGING, _COMMIT = ".staging-", ".commit"
 
+Stamp = tuple[int, int, int] | None
+
+
+def stamp(path: Path) -> Stamp:
+    """Changes when the file does."""
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_ino, found.st_size, found.st_mtime_ns
+
 
 def lock(root: Path) -> int:
     """Locks the folder itself, which writes nothing, until the returned descriptor is closed."""

@@ -14,17 +14,20 @@ import av
 import zmq
 
 from telehand.config.schema import Config
-from telehand.dataset.writer import DatasetWriter
+from telehand.dataset.review import Review, write_review
 from telehand.errors import UserError
 from telehand.kinematics.model import Kinematics
 from telehand.links import sockets
 from telehand.links.recorder import QUEUE
 from telehand.protocol import takes
 from telehand.protocol.parsing import Buffer
+from telehand.recorder import disk
 from telehand.recorder.cameras import Cameras, advice
 from telehand.recorder.columns import layout_of
 from telehand.recorder.preview import Preview
+from telehand.recorder.shelf import Shelf, real
 from telehand.recorder.take import Interrupted, Take
+from telehand.recorder.tally import Tally
 from telehand.robots.presets import robot_of
 
 log = logging.getLogger(__name__)
@@ -54,11 +57,12 @@ class Recorder:
     def __init__(self, config: Config, root: Path) -> None:
         self._config, self._robot = config, robot_of(config)
         self._kinematics = Kinematics(self._robot, config.robot.base_positions_m)  # the saving thread's
-        self._writer = DatasetWriter(root, layout_of(config, self._robot))
+        self._shelf, self._tally = Shelf(root, layout_of(config, self._robot)), Tally()
+        self._roots_by_task: dict[str, Path] = {}
         self._preview = Preview(config)
         self._cameras = Cameras(config, self._preview)
         self._saver = ThreadPoolExecutor(1)
-        self._saves: deque[Future[takes.Finished]] = deque()
+        self._saves: deque[tuple[Take, Future[takes.Finished]]] = deque()
         self._failed: list[takes.Finished] = []
         self._take: Take | None = None
 
@@ -72,7 +76,16 @@ class Recorder:
                     self._preview.show_to(message.endpoints)
                 case takes.Start():
                     self._stop()
-                    self._take = Take(message, self._config, self._robot, self._writer)
+                    if (refusal := self._shelf.refusal()) or not self._shelf.writer:
+                        raise UserError(refusal)
+                    self._take = Take(message, self._config, self._robot, self._shelf.writer)
+                case takes.Select():
+                    self._shelf.choose(Path(message.dataset))
+                    self._roots_by_task = {
+                        task: real(root) for task, root in message.datasets_by_task.items()
+                    }
+                case takes.Redo():
+                    write_review(Path(message.dataset), Review(message.episode_index, "fail", "Redone."))
                 case takes.Observed() if take:
                     for problem in self._cameras.problems().values():
                         take.flag("camera_lost", problem)
@@ -83,9 +96,9 @@ class Recorder:
                     take.add_touch(message)
                 case takes.Span() if take:
                     take.flag(message.code, message.detail)
-                case takes.Stop():
+                case takes.Stop() if take and take.id == message.take_id:
                     self._stop()
-                case takes.Cancel() if take:
+                case takes.Cancel() if take and take.id == message.take_id:
                     self._take = None
                     take.discard()
         except Interrupted:
@@ -100,20 +113,28 @@ class Recorder:
 
     def finished(self) -> list[takes.Finished]:
         results, self._failed = self._failed, []
-        while self._saves and self._saves[0].done():
-            results.append(self._saves.popleft().result())
+        while self._saves and self._saves[0][1].done():
+            take, saved = self._saves.popleft()
+            results.append(result := saved.result())
+            if result.episode_index is not None:
+                self._tally.add(real(take.writer.root), result.episode_index, take.task)
+        busy = [take.writer for take in (self._take, *(take for take, _ in self._saves)) if take]
+        self._shelf.release(keep=[self._shelf.writer, *busy])
         return results
 
     def progress(self) -> takes.Progress:
         take = self._take
         take_id, frames, warning = (take.id, take.frames, take.warning) if take else (None, 0, "")
-        warning = advice(self._cameras.problems()) or warning
+        shelf, refusal = self._shelf, self._shelf.refusal()
+        warnings = (advice(self._cameras.problems()), warning, disk.warning(shelf.chosen))
         return takes.Progress(
-            str(self._writer.root),
-            self._writer.episodes,
+            str(shelf.chosen),
+            shelf.writer.episodes if shelf.writer else 0,
             take_id,
             frames,
-            (warning,) if warning else (),
+            tuple(filter(None, warnings)),
+            refusal,
+            self._tally.done(self._roots_by_task, shelf.held),
             recorder_id=os.getpid(),
             watched=self._preview.watched,
         )
@@ -124,12 +145,12 @@ class Recorder:
         self._cameras.close()
         self._preview.close()
         self._saver.shutdown()
-        self._writer.close()
+        self._shelf.release()
 
     def _stop(self) -> None:
         if take := self._take:
             self._take = None
-            self._saves.append(self._saver.submit(self._save, take))
+            self._saves.append((take, self._saver.submit(self._save, take)))
 
     def _save(self, take: Take) -> takes.Finished:
         try:

@@ -31,7 +31,7 @@ class Interrupted(Exception):
 
 class Take:
     def __init__(self, start: takes.Start, config: Config, robot: Robot, writer: DatasetWriter) -> None:
-        self.id, self._task, self._writer = start.take_id, start.task, writer
+        self.id, self.task, self.writer = start.take_id, start.task, writer
         self._video_keys = recorded_cameras(config)
         cameras, sides = list(self._video_keys), touch_sides(robot)
         self._robot_cameras = [camera for camera in cameras if camera not in config.cameras]
@@ -89,20 +89,20 @@ class Take:
         if not self.frames:
             raise UserError(self._why_empty())
         videos = {self._video_keys[camera]: video.finish() for camera, video in self._videos.items()}
-        columns = vectors_of(self._writer.layout, kinematics, self._states, self._actions)
+        columns = vectors_of(self.writer.layout, kinematics, self._states, self._actions)
         columns |= touch_columns(self._touch)
         notes = self._quality.notes(self._grid_s)
-        index = self._writer.append(
-            Episode(self._task, columns, np.array(self._grid_s), videos, notes), self._folder
+        index = self.writer.append(
+            Episode(self.task, columns, np.array(self._grid_s), videos, notes), self._folder
         )
-        message = f"Saved episode {index} ({self.frames / self._writer.layout.fps:.1f} s)."
+        message = f"Saved episode {index} ({self.frames / self.writer.layout.fps:.1f} s)."
         try:
-            self._writer.publish()
+            self.writer.publish()
         except OSError as error:
             message += f" It is on disk but not listed yet ({error.strerror}); the next start lists it."
         if issues := notes["quality_issues"]:
             message += f" Marked red: {'; '.join(issue['detail'] for issue in issues)}."
-        return takes.Finished(self.id, message, index, self.frames, notes["quality"])
+        return takes.Finished(self.id, message, index, self.frames, notes["quality"], str(self.writer.root))
 
     def discard(self) -> None:
         for video in self._videos.values():
@@ -134,13 +134,13 @@ class Take:
             self._touch[side].append(pads)
 
     def _open_videos(self, row: Row) -> None:
-        layout = self._writer.layout
+        layout = self.writer.layout
         sizes = {
             # yuv420p needs even sides.
             camera: layout.image_size or (image.shape[0] // 2 * 2, image.shape[1] // 2 * 2)
             for camera, (_, image) in row.pictures.items()
         }
-        self._writer.check_sizes({self._video_keys[camera]: size for camera, size in sizes.items()})
+        self.writer.check_sizes({self._video_keys[camera]: size for camera, size in sizes.items()})
         for camera, size in sizes.items():
             path = self._folder / f"{self._video_keys[camera]}.mp4"
             self._videos[camera] = VideoWriter(path, layout.fps, size, camera in self._bgr_cameras)

@@ -1,0 +1,51 @@
+"""The datasets that the recorder holds: the chosen one, and earlier ones until their takes are saved."""
+
+import os
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+from telehand.dataset.layout import Layout
+from telehand.dataset.writer import DatasetWriter
+from telehand.errors import UserError
+from telehand.recorder import disk
+
+_RETRY_S = 2.0
+
+
+def real(path: str | Path) -> Path:
+    """Two names for one folder must share its lock."""
+    return Path(os.path.realpath(path))
+
+
+class Shelf:
+    def __init__(self, root: Path, layout: Layout) -> None:
+        self._layout, self.chosen = layout, root
+        self.held: dict[Path, DatasetWriter] = {}
+        self.writer: DatasetWriter | None = self.open(root)
+        self._problem, self._retry_s = "", 0.0
+
+    def open(self, root: Path) -> DatasetWriter:
+        if real(root) not in self.held:
+            self.held[real(root)] = DatasetWriter(root, self._layout)
+        return self.held[real(root)]
+
+    def choose(self, root: Path) -> None:
+        self.chosen, began_s = root, time.monotonic()
+        try:
+            self.writer = self.open(root)
+        except UserError as error:
+            self.writer, self._problem = None, str(error)
+            # A large dataset takes a while to be found damaged, and trying must not become all that we do.
+            self._retry_s = time.monotonic() + _RETRY_S + 10 * (time.monotonic() - began_s)
+
+    def refusal(self) -> str:
+        """Why no take can start. A refused folder is tried again, since its cause may pass."""
+        if not self.writer and time.monotonic() >= self._retry_s:
+            self.choose(self.chosen)
+        return disk.refusal(self.chosen) if self.writer else self._problem
+
+    def release(self, keep: Collection[DatasetWriter | None] = ()) -> None:
+        for root, writer in list(self.held.items()):
+            if writer not in keep:
+                self.held.pop(root).close()

@@ -1,6 +1,6 @@
 """Reads a LeRobot dataset of either format, whoever wrote it. It never writes, and takes no lock.
 
-A recorder replaces `info.json` last. So that file is read first, and whatever the lists hold beyond its totals
+A recorder replaces `info.json` last. So that file is read first, and what the lists hold beyond its totals
 is left out: a `Dataset` is a consistent view of one moment, also while takes are being added.
 """
 
@@ -205,7 +205,7 @@ def json_lines(path: Path) -> Iterator[Json]:
 
 
 def nested(value: Any) -> Any:
-    """Undoes the JSON text in which v3.0 keeps an episode's lists and tables. Anything else stays as it is."""
+    """Undoes the JSON text in which v3.0 keeps an episode's lists and tables. Anything else stays."""
     if isinstance(value, str) and value[:1] in ("[", "{"):
         with suppress(ValueError):
             return json.loads(value)

@@ -1,0 +1,194 @@
+"""`telehand dataset`: describe, check and rewrite LeRobot datasets."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from telehand.config.schema import DatasetFormat
+from telehand.errors import UserError
+
+if TYPE_CHECKING:
+    from telehand.dataset.reader import Dataset
+    from telehand.dataset.tools.report import Progress
+
+tools = typer.Typer(no_args_is_help=True, help="Describe, check and rewrite LeRobot datasets.")
+
+
+def _path(text: str) -> Path:
+    return Path(os.path.expanduser(text))
+
+
+_Folder = Annotated[Path, typer.Argument(metavar="DIR", parser=_path, help="The dataset's own folder.")]
+_Source = Annotated[Path, typer.Argument(metavar="SRC", parser=_path, help="A dataset. It is only read.")]
+_Target = Annotated[Path, typer.Argument(metavar="DST", parser=_path, help="A new folder for the result.")]
+_Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+
+
+@tools.command()
+def info(
+    folder: _Folder,
+    episodes: Annotated[bool, typer.Option("--episodes", help="Also list each episode.")] = False,
+    as_json: _Json = False,
+) -> None:
+    """Show a dataset's size, tasks, columns, quality and reviews."""
+    from rich.console import Console
+
+    from telehand.dataset.reader import Dataset
+    from telehand.dataset.tools.summary import summarise, tables
+
+    summary = summarise(Dataset(folder))
+    if as_json:
+        print(json.dumps(summary, indent=2))
+        return
+    console = Console(
+        markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 10_000
+    )
+    for table in tables(summary, episodes):
+        console.print(table, "")
+
+
+@tools.command()
+def check(folder: _Folder, as_json: _Json = False) -> None:
+    """Decode everything and hold it against the metadata. Names each fault, and then exits with 1."""
+    from telehand.dataset.tools.check import check as faults_of
+    from telehand.dataset.tools.selection import as_spans
+
+    with _bar("Checking") as progress:
+        faults = faults_of(folder, progress)
+    _mention_unsaved(folder)
+    if as_json:
+        print(json.dumps({"ok": not faults, "faults": [fault._asdict() for fault in faults]}, indent=2))
+    elif faults:
+        print(*faults, sep="\n")
+        spans = as_spans({fault.episode for fault in faults if fault.episode is not None})
+        print(
+            f"{_some(len(faults), 'fault')} in {folder}.", *[f"Episodes with faults: {spans}"] * bool(spans)
+        )
+    else:
+        print(f"No faults in {folder}.")
+    raise typer.Exit(1 if faults else 0)
+
+
+@tools.command()
+def convert(
+    source: _Source,
+    target: _Target,
+    dataset_format: Annotated[DatasetFormat, typer.Option("--format", help="The result's format.")],
+    names: Annotated[
+        Literal["lerobot", "eva"],
+        typer.Option(
+            help="Whose column names to use. Policies need LeRobot's; recording in v2.1 needs EVA's."
+        ),
+    ] = "lerobot",
+    rename: Annotated[
+        list[str] | None, typer.Option(metavar="OLD=NEW", help="Rename a column or a camera. Repeatable.")
+    ] = None,
+) -> None:
+    """Copy a dataset into another format, with LeRobot's column names. Video is not re-encoded."""
+    from telehand.dataset.tools import rewrite
+
+    if odd := [pair for pair in rename or () if "=" not in pair]:
+        raise UserError(f"--rename takes OLD=NEW, not {odd[0]!r}.")
+    renames = dict(pair.split("=", 1) for pair in rename or ())
+    with _rewriting("Converting", [source], target) as ((dataset,), progress):
+        rewrite.convert(dataset, target, dataset_format, names, renames, progress)
+
+
+@tools.command()
+def merge(
+    target: _Target,
+    sources: Annotated[
+        list[Path],
+        typer.Argument(metavar="SRC...", parser=_path, help="Datasets, in order. They are only read."),
+    ],
+    dataset_format: Annotated[
+        DatasetFormat | None,
+        typer.Option("--format", help="The result's format. By default the first SRC's."),
+    ] = None,
+) -> None:
+    """Join datasets of the same robot, rate and columns into one."""
+    from telehand.dataset.tools import rewrite
+
+    with _rewriting("Merging", sources, target) as (datasets, progress):
+        rewrite.merge(datasets, target, dataset_format, progress)
+
+
+@tools.command()
+def drop(
+    source: _Source,
+    target: _Target,
+    episode: Annotated[list[str] | None, typer.Option(metavar="3,5-7", help="By number.")] = None,
+    quality: Annotated[
+        Literal["red", "green"] | None, typer.Option(help="By the recorder's verdict.")
+    ] = None,
+    verdict: Annotated[
+        list[str] | None,
+        typer.Option(metavar="fail|pass|none", help="By review; none means not reviewed. Repeatable."),
+    ] = None,
+) -> None:
+    """Copy a dataset without the episodes that match any of the options."""
+    from telehand.dataset.tools import rewrite
+    from telehand.dataset.tools.selection import as_spans, select
+
+    if not (episode or quality or verdict):
+        raise UserError("Say which episodes to drop, with --episode, --quality or --verdict.")
+    with _rewriting("Copying", [source], target) as ((dataset,), progress):
+        dropped = select(dataset, episode or (), quality, verdict or ())
+        rewrite.drop(dataset, target, dropped, progress)
+    print(f"Dropped {_some(len(dropped), 'episode')}: {as_spans(dropped) or 'none matched'}.")
+
+
+def register(app: typer.Typer) -> None:
+    app.add_typer(tools, name="dataset")
+
+
+@contextmanager
+def _rewriting(
+    doing: str, sources: Sequence[Path], target: Path
+) -> Iterator[tuple[list["Dataset"], "Progress"]]:
+    from telehand.dataset.reader import Dataset
+    from telehand.dataset.tools.inventory import foreign_files
+
+    datasets = [Dataset(source) for source in sources]
+    with _bar(doing) as progress:
+        yield datasets, progress
+    for dataset in datasets:
+        _mention_unsaved(dataset.root)
+        if files := foreign_files(dataset):
+            print(f"note: not copied from {dataset.root}: {', '.join(files)}", file=sys.stderr)
+    result = Dataset(target)
+    size = f"{_some(len(result.episodes), 'episode')}, {_some(result.info['total_frames'], 'frame')}"
+    print(f"Wrote {target}: LeRobot {result.format}, {size}.")
+
+
+@contextmanager
+def _bar(doing: str) -> Iterator["Progress"]:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress, TextColumn
+
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TextColumn("frames"))
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(doing, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _mention_unsaved(root: Path) -> None:
+    from telehand.dataset.tools.inventory import has_unsaved_take
+
+    if has_unsaved_take(root):
+        print(
+            f"note: {root} holds a take that is not saved yet, and that was left out. "
+            "If its recorder was killed, start recording into the folder to recover it.",
+            file=sys.stderr,
+        )
+
+
+def _some(count: int, thing: str) -> str:
+    return f"{count} {thing}{'s' * (count != 1)}"

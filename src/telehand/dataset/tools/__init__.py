@@ -1,0 +1,1 @@
+"""What `telehand dataset` does: describing, checking and rewriting whole datasets."""

@@ -1,0 +1,135 @@
+"""One episode's stretch of a video file: decoding it, and copying it without re-encoding."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+
+from telehand.dataset import statistics
+from telehand.dataset.layout import Json
+from telehand.dataset.reader import Clip, Damaged, reading
+from telehand.dataset.statistics import Stats
+from telehand.dataset.tools.columns import TOLERANCE_S
+from telehand.dataset.tools.report import Fault
+
+_SAMPLE_EVERY_FRAMES, _SAMPLE_EVERY_PIXELS = 5, 4
+
+
+@contextmanager
+def opened(clip: Clip) -> Iterator[Any]:
+    """The video stream, at the last keyframe that is not after the clip's start."""
+    with reading(clip.path):
+        try:
+            # With the format named, a file that is really a playlist cannot make FFmpeg open others.
+            with av.open(str(clip.path.absolute()), format="mp4") as container:
+                stream = container.streams.video[0]
+                stream.codec_context.options = {"err_detect": "explode"}  # or damage is painted over
+                if clip.from_s and stream.time_base:
+                    container.seek(int((clip.from_s + TOLERANCE_S) / stream.time_base), stream=stream)
+                yield stream
+        except av.FFmpegError as error:
+            raise OSError(error.errno, error.strerror) from None
+
+
+def size_of(feature: Json) -> tuple[int, ...]:
+    """Height and width. Older LeRobot datasets declare the channels first."""
+    shape, names = feature["shape"], feature.get("names")
+    return tuple(
+        shape[1:] if isinstance(names, list) and names[:1] in (["channel"], ["channels"]) else shape[:2]
+    )
+
+
+def stream_faults(stream: Any, clip: Clip, feature: Json) -> Iterator[Fault]:
+    codec = stream.codec_context
+    if (size := (codec.height, codec.width)) != size_of(feature):
+        yield Fault("video_size", f"{clip.path} has height and width {size}, not {size_of(feature)}")
+    if codec.has_b_frames and _is_fragmented(clip.path):
+        yield Fault(
+            "video_b_frames", f"{clip.path} is fragmented and has B-frames: LeRobot gets wrong pictures"
+        )
+
+
+def timing_faults(times_s: Sequence[float], clip: Clip, length: int, fps: float) -> Iterator[Fault]:
+    if len(times_s) != length:
+        yield Fault("video_length", f"{clip.path} has {len(times_s)} pictures for {length} rows")
+        return
+    off_s = np.abs(np.sort(times_s) - clip.from_s - np.arange(length) / fps)
+    if len(wrong := np.flatnonzero(off_s > TOLERANCE_S)):
+        detail = f"picture {wrong[0]} is {off_s[wrong[0]] * 1000:.1f} ms from its row"
+        yield Fault("video_timestamp", f"in {clip.path}, {detail}")
+
+
+def copy(clip: Clip, target: Path, feature: Json, length: int, fps: float) -> None:
+    """Gives the clip a file of its own, in which it starts at 0."""
+    with opened(clip) as stream:
+        packets, is_whole = _packets_of(stream, clip, length, fps)
+        times_s = [float(packet.pts * packet.time_base) for packet in packets]
+        for fault in (*stream_faults(stream, clip, feature), *timing_faults(times_s, clip, length, fps)):
+            raise Damaged(f"{fault.detail}.")
+        if not packets[0].is_keyframe or times_s[0] != min(times_s):
+            raise Damaged(
+                f"it starts at {clip.from_s:.3f} s of {clip.path}, which is not a keyframe, "
+                "so it cannot be cut out without re-encoding."
+            )
+    if is_whole and not clip.from_s:
+        shutil.copyfile(clip.path, target)
+        return
+    # Opened anew, outside `opened`: a failure from here on is the output's, not the input's.
+    with (
+        av.open(str(clip.path.absolute()), format="mp4") as source,
+        av.open(str(target.absolute()), "w", format="mp4", options={"movflags": "faststart"}) as output,
+    ):
+        # `opaque` takes the codec as it is. Otherwise PyAV looks for an encoder named after AV1's decoder.
+        copied = output.add_stream_from_template(source.streams.video[0], opaque=True)
+        copied.time_base, first = packets[0].time_base, packets[0].pts
+        for packet in packets:
+            packet.pts, packet.dts, packet.stream = packet.pts - first, packet.dts - first, copied
+            output.mux(packet)
+
+
+def measure(path: Path, length: int) -> Stats:
+    """The statistics of a video that came without any."""
+    histogram = np.zeros((3, 256), np.int64)
+    with opened(Clip(path, 0, 0)) as stream:
+        for number, frame in enumerate(stream.container.decode(stream)):
+            if number % _SAMPLE_EVERY_FRAMES == 0:
+                pixels = frame.to_ndarray(format="rgb24")[::_SAMPLE_EVERY_PIXELS, ::_SAMPLE_EVERY_PIXELS]
+                histogram += [np.bincount(channel, minlength=256) for channel in pixels.reshape(-1, 3).T]
+    return statistics.of_video(histogram, length)
+
+
+def _packets_of(stream: Any, clip: Clip, length: int, fps: float) -> tuple[list[Any], bool]:
+    """In decoding order, and whether the file ends with them."""
+    packets: list[Any] = []
+    is_interleaved = False
+    for packet in stream.container.demux(stream):
+        if packet.pts is None:
+            continue
+        if len(packets) == length:
+            return packets, False
+        if not -0.5 <= (packet.pts * packet.time_base - clip.from_s) * fps < length - 0.5:
+            is_interleaved = bool(packets)
+        elif is_interleaved:
+            raise Damaged(
+                f"in {clip.path} its pictures are coded from another episode's, "
+                "so it cannot be cut out without re-encoding."
+            )
+        elif not packet.is_corrupt:
+            packets.append(packet)
+    return packets, True
+
+
+def _is_fragmented(path: Path) -> bool:
+    """Walks the file's outermost boxes, each of which starts with its size and its type."""
+    with path.open("rb") as file:
+        while len(header := file.read(16)) == 16 and header[4:8] != b"moof":
+            size = int.from_bytes(header[:4])
+            size = int.from_bytes(header[8:]) if size == 1 else size
+            if size < 8:
+                return False
+            file.seek(size - 16, 1)
+        return header[4:8] == b"moof"

@@ -1,0 +1,60 @@
+"""A new folder that appears whole or not at all."""
+
+import errno
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from telehand.dataset import staging
+from telehand.errors import UserError
+
+
+@contextmanager
+def new_folder(target: Path, inputs: Sequence[Path]) -> Iterator[Path]:
+    """Yields a hidden folder beside `target`, and renames it at the end.
+
+    Its name is always the same, so the next attempt clears away what a killed one left.
+    """
+    if os.path.lexists(target):
+        raise UserError(f"{target} already exists. Name a new folder for the result.")
+    final = Path(os.path.realpath(target))
+    partial = final.parent / f".{final.name}.partial"
+    for source in inputs:
+        if final.is_relative_to(source.resolve()) or source.resolve().is_relative_to(partial):
+            raise UserError(f"{target} would be written inside the input {source}. Name a folder outside it.")
+    try:
+        with ExitStack() as cleanup:
+            partial.mkdir(parents=True, exist_ok=True)
+            cleanup.callback(os.close, _lock(partial, target))
+            cleanup.callback(staging.discard, partial)
+            folder = partial / "dataset"
+            if folder.exists():
+                shutil.rmtree(folder)
+            folder.mkdir()
+            yield folder
+            for path in (*folder.rglob("*"), folder):
+                _sync(path)
+            folder.rename(final)
+            _sync(final.parent)
+    except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        cause = "the disk is full" if is_full else os.strerror(error.errno) if error.errno else error
+        fix = "Free some space, or name a folder on another disk." if is_full else "Name another folder."
+        raise UserError(f"Cannot write {target}: {cause}. The input is unchanged. {fix}") from None
+
+
+def _lock(partial: Path, target: Path) -> int:
+    try:
+        return staging.lock(partial)
+    except UserError:
+        raise UserError(
+            f"Another command is writing {target}. Wait for it, or name another folder."
+        ) from None
+
+
+def _sync(path: Path) -> None:
+    with ExitStack() as cleanup:
+        cleanup.callback(os.close, descriptor := os.open(path, os.O_RDONLY))
+        os.fsync(descriptor)

@@ -1,0 +1,20 @@
+"""What the tools tell their caller."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+Progress = Callable[[int, int], None]  # frames done, and frames in all
+
+
+class Fault(NamedTuple):
+    code: str
+    detail: str
+    episode: int | None = None
+
+    def __str__(self) -> str:
+        where = "dataset" if self.episode is None else f"episode {self.episode}"
+        return f"{where}: {self.code}: {self.detail}"
+
+
+def quietly(done: int, total: int) -> None:
+    """The `Progress` of a caller who shows none."""

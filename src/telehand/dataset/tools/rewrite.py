@@ -1,0 +1,139 @@
+"""Convert, merge and drop. Each copies some episodes into a new dataset, and only reads its inputs."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from telehand.config.schema import DatasetFormat
+from telehand.dataset.layout import Json
+from telehand.dataset.reader import Damaged, Dataset, EpisodeInfo
+from telehand.dataset.statistics import Stats
+from telehand.dataset.tools import clips, columns, stats
+from telehand.dataset.tools.lists import Lists
+from telehand.dataset.tools.output import new_folder
+from telehand.dataset.tools.report import Progress, quietly
+from telehand.dataset.tools.schema import FLAGS, Naming, Source, common_features, naming_of, source_of
+from telehand.errors import UserError
+
+_RENUMBERED = ("timestamp", "episode_index", "index")  # written anew, so a fault in them does no harm
+
+
+def convert(
+    dataset: Dataset,
+    target: Path,
+    dataset_format: DatasetFormat,
+    naming: Naming = "lerobot",
+    renames: Mapping[str, str] | None = None,
+    progress: Progress = quietly,
+) -> None:
+    _rewrite([source_of(dataset, dataset.episodes, naming, renames or {})], target, dataset_format, progress)
+
+
+def merge(
+    datasets: Sequence[Dataset],
+    target: Path,
+    dataset_format: DatasetFormat | None = None,
+    progress: Progress = quietly,
+) -> None:
+    roots = [dataset.root.resolve() for dataset in datasets]
+    if twice := next((root for root in roots if roots.count(root) > 1), None):
+        raise UserError(f"{twice} is named twice, which would double its episodes.")
+    dataset_format = dataset_format or datasets[0].format
+    naming = "lerobot" if dataset_format == "v3.0" else naming_of(datasets[0])
+    _rewrite(
+        [source_of(each, each.episodes, naming, {}) for each in datasets], target, dataset_format, progress
+    )
+
+
+def drop(dataset: Dataset, target: Path, indices: Collection[int], progress: Progress = quietly) -> None:
+    kept = [episode for episode in dataset.episodes if episode.index not in indices]
+    if not kept:
+        raise UserError(f"That would drop every episode of {dataset.root}. Nothing was written.")
+    _rewrite([source_of(dataset, kept, None, {})], target, dataset.format, progress)
+
+
+def _rewrite(sources: list[Source], target: Path, dataset_format: DatasetFormat, progress: Progress) -> None:
+    features = common_features(sources)
+    for dataset in (source.dataset for source in sources):
+        if len({episode.index for episode in dataset.episodes}) != dataset.info["total_episodes"]:
+            raise UserError(
+                f"The episode list of {dataset.root} is incomplete. Run `telehand dataset check`."
+            )
+    total = sum(episode.length for source in sources for episode in source.episodes)
+    with new_folder(target, [source.dataset.root for source in sources]) as folder:
+        lists = Lists(folder, dataset_format, sources[0].dataset, features)
+        for source in sources:
+            stored = {}
+            with suppress(Damaged):  # then they are measured
+                stored = stats.stored(source.dataset)
+            for episode in source.episodes:
+                try:
+                    measured = _copy_rows(source, episode, features, lists)
+                    measured |= _copy_pictures(source, episode, stored.get(episode.index, {}), lists)
+                except Damaged as error:
+                    raise UserError(
+                        f"Episode {episode.index} of {source.dataset.root} cannot be copied: {error} Nothing "
+                        f"was written. `telehand dataset drop --episode {episode.index}` leaves it out."
+                    ) from None
+                lists.add(source, episode, measured)
+                progress(lists.frames, total)
+        lists.write()
+
+
+def _copy_rows(source: Source, episode: EpisodeInfo, features: Json, lists: Lists) -> dict[str, Stats]:
+    dataset, table = source.dataset, source.dataset.table(episode.index)
+    if len(table) != episode.length or not len(table):
+        raise Damaged(f"it has {len(table)} rows, and its length is given as {episode.length}.")
+    # As the source declares them, where it does: that is what its rows were written to.
+    arrays, faults = columns.numbers_of(table, source.features | dataset.info["features"])
+    for fault in (*faults, *columns.bookkeeping_faults(dataset, episode, arrays, 0)):
+        if fault.code not in _RENUMBERED:
+            raise Damaged(f"{fault.code}: {fault.detail}.")
+    if missing := [name for name in columns.BOOKKEEPING if name not in arrays]:
+        raise Damaged(f"it has no column {missing[0]}.")
+
+    frames = np.arange(episode.length)
+    arrays = {source.names[name]: values for name, values in arrays.items()} | {
+        "timestamp": frames / dataset.fps,
+        "episode_index": np.full_like(frames, lists.episodes),
+        "index": frames + lists.frames,
+        "task_index": np.array([lists.task_index(dataset.tasks[int(i)]) for i in arrays["task_index"]]),
+    }
+    if FLAGS in features:
+        arrays.setdefault(FLAGS, np.zeros_like(frames))
+    arrays = {name: values.astype(features[name]["dtype"]) for name, values in arrays.items()}
+    cells = {source.names[name]: table[name] for name in table.column_names}
+    cells |= {name: columns.to_arrow(values) for name, values in arrays.items()}
+    pq.write_table(_table_of(cells, features), lists.next_file())
+    return {name: stats.of_values(values) for name, values in arrays.items()}
+
+
+def _table_of(cells: Json, features: Json) -> Any:
+    table = pa.table({name: cells[name] for name in features if name in cells})
+    # LeRobot 0.3.3 decodes the pictures kept in a column only if the file marks them so.
+    images = {name: {"_type": "Image"} for name in features if features[name]["dtype"] == "image"}
+    marks = {"huggingface": json.dumps({"info": {"features": images}})}
+    return table.replace_schema_metadata(marks) if images else table
+
+
+def _copy_pictures(
+    source: Source, episode: EpisodeInfo, stored: dict[str, Stats], lists: Lists
+) -> dict[str, Stats]:
+    """Their statistics carry over, since measuring them means decoding everything."""
+    dataset, result = source.dataset, {}
+    for key, feature in source.features.items():
+        name = source.names[key]
+        if feature["dtype"] in ("video", "image") and not stats.flaw(stored.get(key)):
+            result[name] = stored[key] | {"count": np.array([episode.length])}
+        if feature["dtype"] == "video":
+            path = lists.next_file(name)
+            clips.copy(dataset.video(episode.index, key), path, feature, episode.length, dataset.fps)
+            if name not in result:
+                result[name] = {k: np.array(v) for k, v in clips.measure(path, episode.length).items()}
+    return result

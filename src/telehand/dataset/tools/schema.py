@@ -1,0 +1,112 @@
+"""The features of a rewritten dataset: what they are called, and whether several sources agree on them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+import msgspec
+import pyarrow as pa
+
+from telehand.dataset.layout import Json
+from telehand.dataset.reader import EVA_NAMES, STANDARD_NAMES, Dataset, EpisodeInfo
+from telehand.dataset.tools import clips, columns
+from telehand.errors import UserError
+
+Naming = Literal["lerobot", "eva"]
+
+FLAGS = "quality.flags"  # only Telehand records it, so a source without it gets zeros
+
+
+class Source(NamedTuple):
+    dataset: Dataset
+    episodes: Sequence[EpisodeInfo]  # those to copy
+    names: dict[str, str]  # each feature's name in the result
+    features: Json  # under their names in the source
+
+
+def naming_of(dataset: Dataset) -> Naming:
+    return "eva" if dataset.column("qpos") == EVA_NAMES.qpos else "lerobot"
+
+
+def source_of(
+    dataset: Dataset, episodes: Sequence[EpisodeInfo], naming: Naming | None, renames: Mapping[str, str]
+) -> Source:
+    """Without a `naming`, the columns keep their names."""
+    if not episodes:
+        raise UserError(f"{dataset.root} has no episodes.")
+    features = dataset.info["features"] | _undeclared(dataset, episodes[0])
+    if "capture_time" in features:  # EVA-Client declares float32, which would round its clock to seconds
+        features["capture_time"] = features["capture_time"] | {"dtype": "float64"}
+    for old, new in renames.items():
+        if old not in features or old in columns.BOOKKEEPING:
+            known = ", ".join(name for name in features if name not in columns.BOOKKEEPING)
+            raise UserError(f"{dataset.root} has no column {old!r} to rename. It has: {known}.")
+        if not new or "/" in new:
+            raise UserError(f"{new!r} cannot name a column: LeRobot needs a name without a slash.")
+    pairs = list(zip(*map(msgspec.structs.astuple, (EVA_NAMES, STANDARD_NAMES)), strict=True))
+    usual = {"lerobot": dict(pairs), "eva": {new: old for old, new in pairs}, None: {}}[naming]
+    names = {name: renames.get(name) or usual.get(name, name) for name in features}
+    for name, new in names.items():
+        if twin := next((other for other in names if other != name and names[other] == new), None):
+            raise UserError(
+                f"In {dataset.root}, {name} and {twin} would both be called {new}. "
+                "Give one another name with `telehand dataset convert --rename`."
+            )
+        if name in dataset.video_keys and ("/" in new or new in ("", ".", "..")):
+            raise UserError(f"In {dataset.root}, the video {new!r} cannot be the name of a folder.")
+    return Source(dataset, episodes, names, features)
+
+
+def common_features(sources: Sequence[Source]) -> Json:
+    """Refuses sources that one policy could not be trained on, and names every difference."""
+    first, *others = sources
+    features = _renamed(first)
+    for other in others:
+        theirs = _renamed(other)
+        if FLAGS in features or FLAGS in theirs:
+            flags = features.get(FLAGS) or theirs[FLAGS]
+            features, theirs = features | {FLAGS: flags}, {FLAGS: flags} | theirs
+        found = [
+            f"its {key} is {other.dataset.info.get(key)!r}, not {first.dataset.info.get(key)!r}"
+            for key in ("fps", "robot_type")
+            if other.dataset.info.get(key) != first.dataset.info.get(key)
+        ]
+        found += [f"it lacks {name}" for name in features if name not in theirs]
+        found += [f"it also has {name}" for name in theirs if name not in features]
+        for name in (name for name in features if name in theirs):
+            wanted, given = _essentials(features[name]), _essentials(theirs[name])
+            found += [
+                f"its {name} has {key} {given.get(key)}, not {wanted[key]}"
+                for key in wanted
+                if given.get(key) != wanted[key]
+            ][:1]
+        if found:
+            raise UserError(
+                f"{other.dataset.root} cannot be merged with {first.dataset.root}: {'; '.join(found)}."
+            )
+    return features
+
+
+def _renamed(source: Source) -> Json:
+    return {source.names[name]: feature for name, feature in source.features.items()}
+
+
+def _essentials(feature: Json) -> Json:
+    """Each episode has its own video file, so the codecs may differ."""
+    if feature["dtype"] == "video":
+        return {"dtype": "video", "height and width": clips.size_of(feature)}
+    return {key: feature.get(key) for key in ("dtype", "shape", "names")}
+
+
+def _undeclared(dataset: Dataset, episode: EpisodeInfo) -> Json:
+    """Features for the columns that `info.json` leaves out. LeRobot 0.3.3 lets those pass, 0.6.1 does not."""
+    table, features = dataset.table(episode.index), {}
+    for name in (name for name in table.column_names if name not in dataset.info["features"]):
+        try:
+            values = columns.to_numpy(table[name])
+        except ValueError as error:
+            raise UserError(f"In {dataset.root}, the undeclared column {name} {error}.") from None
+        dtype = "string" if pa.types.is_string(table[name].type) else values.dtype.name
+        if dtype == "object":
+            raise UserError(f"In {dataset.root}, LeRobot has no type for the undeclared column {name}.")
+        features[name] = {"dtype": dtype, "shape": list(values.shape[1:]) or [1], "names": None}
+    return features

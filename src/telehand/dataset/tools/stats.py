@@ -1,0 +1,91 @@
+"""The statistics that a dataset has stored, and whether they describe its data."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from telehand.dataset import statistics
+from telehand.dataset.layout import Json
+from telehand.dataset.reader import Dataset, json_lines, reading
+from telehand.dataset.statistics import QUANTILES, Stats
+
+MOMENTS = ("min", "max", "mean", "std")
+# As a share of the largest value. LeRobot sums in float32, and takes the deviation from a sum of squares.
+_TOLERANCES = {"min": 1e-5, "max": 1e-5, "mean": 1e-3, "std": 1e-2}
+_COLOUR_TOLERANCE = 0.05  # statistics are taken before the codec, and from a sample of pixels
+
+
+def stored(dataset: Dataset) -> dict[int, dict[str, Stats]]:
+    """By episode, then by feature."""
+    if dataset.format == "v2.1":
+        with reading(path := dataset.root / "meta/episodes_stats.jsonl"):
+            return {row["episode_index"]: as_arrays(row["stats"]) for row in json_lines(path)}
+    episodes = {}
+    for path in dataset.episode_lists():
+        with reading(path), pq.ParquetFile(path) as file:
+            for row in (row for batch in file.iter_batches(32) for row in batch.to_pylist()):
+                features: Json = {}
+                for column, value in row.items():
+                    if column.startswith("stats/"):
+                        feature, _, name = column.removeprefix("stats/").rpartition("/")
+                        features.setdefault(feature, {})[name] = value
+                episodes[row["episode_index"]] = as_arrays(features)
+    return episodes
+
+
+def as_arrays(features: Json) -> dict[str, Stats]:
+    return {
+        feature: {name: np.array(value, np.float64) for name, value in each.items() if value is not None}
+        for feature, each in features.items()
+    }
+
+
+def of_values(values: NDArray[Any]) -> Stats:
+    shape = values.shape[1:] or (1,)
+    return {
+        name: np.array(value).reshape((1,) if name == "count" else shape)
+        for name, value in statistics.of_column(values).items()
+    }
+
+
+def flaw(found: Stats | None) -> str:
+    """Why these could not describe any data."""
+    if not found:
+        return "are missing"
+    if missing := [name for name in MOMENTS if name not in found]:
+        return f"lack {', '.join(missing)}"
+    if not all(np.isfinite(value).all() for value in found.values()):
+        return "are not finite"
+    if len({value.shape for name, value in found.items() if name != "count"}) > 1:
+        return "differ in shape"
+    return ""
+
+
+def differences(found: Stats, actual: Stats) -> Iterator[str]:
+    low, high = np.ravel(actual["min"]), np.ravel(actual["max"])
+    if found["min"].size != low.size:
+        yield f"have {found['min'].size} elements, the data {low.size}"
+        return
+    scale = np.maximum(np.abs(low), np.abs(high)) + 1e-2
+    bounds = {name: (np.ravel(actual[name]),) * 2 for name in MOMENTS} | dict.fromkeys(QUANTILES, (low, high))
+    for name, (least, most) in bounds.items():
+        if name in found:
+            given = found[name].ravel()
+            nearest = np.clip(given, least, most)
+            if len(wrong := np.flatnonzero(np.abs(given - nearest) > _TOLERANCES.get(name, 1e-3) * scale)):
+                yield f"give {name}[{wrong[0]}] as {given[wrong[0]]:.6g}, the data {nearest[wrong[0]]:.6g}"
+    if "count" in found and np.ravel(found["count"]).tolist() != list(actual["count"]):
+        yield f"count {found['count'].sum():.0f} rows, the data {actual['count'][0]}"
+
+
+def colour_differences(found: Stats, colours: NDArray[np.float64]) -> Iterator[str]:
+    """`colours` holds each picture's mean. Whichever pictures were sampled, their mean lies among these."""
+    if found["mean"].shape != (3, 1, 1):
+        yield f"have shape {list(found['mean'].shape)}, not [3, 1, 1]"
+    elif len(colours):
+        given = found["mean"].ravel()
+        if np.abs(given - np.clip(given, colours.min(0), colours.max(0))).max() > _COLOUR_TOLERANCE:
+            yield f"give the mean colour as {given.round(2)}, the pictures {colours.mean(0).round(2)}"

@@ -1,0 +1,85 @@
+"""What a dataset holds, from its metadata alone."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rich.console import RenderableType
+from rich.table import Table
+
+from telehand.dataset.layout import Json
+from telehand.dataset.reader import Dataset
+
+
+def summarise(dataset: Dataset) -> Json:
+    episodes = [
+        {name: value for name, value in episode._asdict().items() if name != "row"}
+        for episode in dataset.episodes
+    ]
+    frames = sum(episode.length for episode in dataset.episodes)
+    return {
+        "root": str(dataset.root),
+        "format": dataset.format,
+        "robot_type": dataset.info.get("robot_type"),
+        "fps": dataset.fps,
+        "total_episodes": len(episodes),
+        "total_frames": frames,
+        "duration_s": frames / dataset.fps,
+        "size_bytes": sum(
+            path.stat().st_size
+            for folder in ("data", "videos", "meta")
+            for path in (dataset.root / folder).rglob("*")
+            if path.is_file()
+        ),
+        "tasks": Counter(task for episode in episodes for task in episode["tasks"]),
+        "quality": Counter(episode["quality"] or "none" for episode in episodes),
+        "issues": Counter(code for episode in episodes for code in _codes(episode)),
+        "verdicts": Counter(episode["verdict"] or "none" for episode in episodes),
+        "features": dataset.info["features"],
+        "episodes": episodes,
+    }
+
+
+def tables(summary: Json, with_episodes: bool) -> Iterator[RenderableType]:
+    minutes, seconds = divmod(round(summary["duration_s"]), 60)
+    facts = {
+        "Format": f"LeRobot {summary['format']}",
+        "Robot": summary["robot_type"],
+        "Episodes": summary["total_episodes"],
+        "Frames": f"{summary['total_frames']} at {summary['fps']} fps, {minutes} min {seconds} s",
+        "Size": f"{summary['size_bytes'] / 1e6:.1f} MB",
+    }
+    for name in ("quality", "issues", "verdicts"):
+        facts[name.title()] = (
+            ", ".join(f"{count} {key}" for key, count in summary[name].most_common()) or "none"
+        )
+    yield _table(["Dataset", summary["root"]], list(facts.items()))
+    yield _table(["Task", "Episodes"], list(summary["tasks"].items()))
+    features = [(name, each["dtype"], each["shape"]) for name, each in summary["features"].items()]
+    yield _table(["Feature", "Type", "Shape"], features)
+    if with_episodes:
+        rows: list[tuple[object, ...]] = [
+            (
+                each["index"],
+                each["length"],
+                "; ".join(each["tasks"]),
+                " ".join([each["quality"], *_codes(each)]),
+                each["verdict"],
+                each["note"],
+            )
+            for each in summary["episodes"]
+        ]
+        yield _table(["Episode", "Frames", "Task", "Quality", "Verdict", "Note"], rows)
+
+
+def _codes(episode: Json) -> list[str]:
+    return list(dict.fromkeys(str(issue.get("code")) for issue in episode["issues"]))
+
+
+def _table(headings: list[str], rows: Sequence[Sequence[object]]) -> Table:
+    table = Table(box=None, pad_edge=False)
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    for row in rows:
+        # A task or a note may hold anything, and the terminal must not obey it.
+        table.add_row(*("".join(c if c.isprintable() else " " for c in str(cell)) for cell in row))
+    return table

@@ -1,6 +1,8 @@
+from pathlib import Path
+
 import pytest
 
-from telehand.config.tasks import choose_task, dataset_dir
+from telehand.config.tasks import agenda_of
 from telehand.errors import UserError
 from telehand.robots.presets import load_config, robot_of
 
@@ -147,10 +149,8 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     (tmp_path / "mine.toml").write_bytes(
         '_base_ = "arx_x5"\r\ncollection.tasks = ["拿起 杯子"]\r\n'.encode("utf-8-sig")
     )
-    assert choose_task(load_config(str(tmp_path / "mine.toml")).collection, None) == (
-        "拿起 杯子",
-        "拿起_杯子",
-    )
+    task = agenda_of(load_config(str(tmp_path / "mine.toml")).collection, None, None).chosen
+    assert (task.prompt, Path(task.dataset).name) == ("拿起 杯子", "拿起_杯子")
 
 
 @pytest.mark.parametrize(
@@ -165,9 +165,10 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
 )
 def test_a_tasks_folder_stays_inside_the_log_dir(load, prompt, folder):
     collection = load('collection.tasks = {cups = [["a", 10], ["b", -1]]}').collection
-    assert dataset_dir(collection, choose_task(collection, prompt)).parts == (
-        "work_dirs",
-        "collection",
-        "dual_franka",
-        folder,
-    )
+    dataset = agenda_of(collection, prompt, None).chosen.dataset
+    assert Path(dataset) == Path.cwd() / "work_dirs/collection/dual_franka" / folder
+
+
+def test_a_file_that_names_only_its_robot_gets_that_preset(tmp_path):
+    (tmp_path / "mine.toml").write_text('robot.type = "agibot_g2"')
+    assert load_config(str(tmp_path / "mine.toml")) == load_config("agibot_g2")

@@ -11,7 +11,7 @@ from telehand.robots.presets import load_config
 
 def sim(config: ConfigOption) -> None:
     """Run the simulated robot alone, as a robot-side node."""
-    loaded = load_config(config)
+    loaded = load_config(config, simulated=True)
     with Launcher(Job(config=loaded)) as launcher:
         launcher.start("sim")
         transport = loaded.transport

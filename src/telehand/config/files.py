@@ -1,7 +1,6 @@
 """Reads TOML into typed structs, with errors that name the file, the key and what would work."""
 
 import difflib
-import math
 import re
 import tomllib
 from collections.abc import Iterable
@@ -25,13 +24,18 @@ class BadValue(Exception):
         self.key = key
 
 
-def read_toml(path: Path) -> Table:
+def read_text(path: Path) -> str:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise UserError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
     except UnicodeDecodeError:
         raise UserError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+
+
+def read_toml(path: Path) -> Table:
+    try:
+        return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{path}: not valid TOML: {error}") from None
 
@@ -42,14 +46,14 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     return (f"Did you mean {guess[0]!r}? " if guess else "") + f"Allowed: {', '.join(names)}."
 
 
-def convert(table: Table, kind: type[T]) -> T:
-    """Builds `kind` from a table, or raises `BadValue`."""
-    _check(table, inspect.type_info(kind), "")
+def convert(table: Table, kind: type[T], key: str = "") -> T:
+    """Builds `kind` from a table that stands at `key`, or raises `BadValue`."""
+    _check(table, inspect.type_info(kind), key)
     try:
         return msgspec.convert(table, kind)
     except msgspec.ValidationError as error:
         problem, _, where = str(error).partition(" - at `$")
-        raise BadValue(re.sub(r"^\.|`$", "", where), problem) from None
+        raise BadValue(re.sub(r"^\.|`$", "", key + where), problem) from None
 
 
 def _check(value: Any, kind: inspect.Type, key: str) -> None:
@@ -94,12 +98,12 @@ def _fits(value: Any, kind: inspect.Type) -> bool:
         case inspect.BoolType():
             return isinstance(value, bool)
         case inspect.StrType():
-            return isinstance(value, str)
+            return isinstance(value, str) and not re.search("[\0\ud800-\udfff]", value)
         case inspect.IntType() | inspect.FloatType():
             allowed = (int,) if isinstance(kind, inspect.IntType) else (int, float)
             return (
                 type(value) in allowed
-                and math.isfinite(value)
+                and abs(value) < 1e18  # false for nan, and safe for a huge integer
                 and (kind.gt is None or value > kind.gt)
                 and (kind.ge is None or value >= kind.ge)
                 and (kind.le is None or value <= kind.le)

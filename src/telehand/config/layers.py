@@ -3,64 +3,140 @@
 import os
 import re
 from collections.abc import Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from telehand.config.files import Table, did_you_mean, read_toml
+from telehand.config.python_file import BASE, PythonFile
 from telehand.errors import UserError
+
+DELETE = "_delete_"
 
 
 class Layer(NamedTuple):
     source: str
-    table: Table
+    table: Table  # what it says itself
+    merged: Table  # with all that it inherits
     built_in: bool = False
+    lines: Mapping[str, int] = {}
+
+    @property
+    def is_python(self) -> bool:
+        return self.source.lower().endswith(".py")
+
+    def place_of(self, key: str) -> str:
+        """The file, and where it is known the line, of `key` or of the table that it belongs in."""
+        parts = _parts(key)
+        known = (self.lines.get(".".join(parts[:depth])) for depth in range(len(parts), 0, -1))
+        line = next(filter(None, known), None)
+        return f"{self.source}, line {line}" if line else self.source
 
 
 def read_layers(name: str, presets: Mapping[str, Path], parents: tuple[Path, ...] = ()) -> list[Layer]:
     """The preset or file `name` and all that it inherits, most basic first."""
     folder = parents[-1].parent if parents else Path()
     path = presets.get(name) or folder / os.path.expanduser(name)
-    where = f"{parents[-1]}: _base_: " if parents else ""
+    where = f"{parents[-1]}: {BASE}: " if parents else ""
     if not os.path.isfile(path):
         raise UserError(f"{where}{name!r} is neither a file nor a preset. {did_you_mean(name, presets)}")
-    if path.suffix == ".py":
-        raise UserError(f"{path}: Python configs are not read. Use a TOML file with the same keys.")
+    path = path.parent.resolve() / path.name if ".." in path.parts else path  # for readable messages
     if any(path.samefile(parent) for parent in parents):
-        raise UserError(f"{where}{name!r} inherits from itself. Remove one _base_ line.")
-    table = read_toml(path)
-    bases = table.pop("_base_", [])
+        raise UserError(f"{where}{name!r} inherits from itself. Remove one {BASE} line.")
+    script = PythonFile(path) if path.suffix.lower() == ".py" else None
+    table = {} if script else read_toml(path)
+    bases = script.bases if script else table.pop(BASE, [])
     bases = [bases] if isinstance(bases, str) else bases
-    if not isinstance(bases, list) or not all(isinstance(base, str) for base in bases):
-        raise UserError(f"{path}: _base_: must be a preset's name, a path, or a list of those.")
-    inherited = [layer for base in bases for layer in read_layers(base, presets, (*parents, path))]
+    if not isinstance(bases, list | tuple) or not all(isinstance(base, str) for base in bases):
+        raise UserError(f"{path}: {BASE}: must be a preset's name, a path, or a list of those.")
+
+    trees = [read_layers(base, presets, (*parents, path)) for base in bases]
+    layers = [layer for tree in trees for layer in tree]
+    inherited: Table = reduce(merge, (tree[-1].merged for tree in trees), {})
+    if script:
+        inherited, table = script.finish(inherited)
+    layers.append(Layer(str(path), table, merge(inherited, table), lines=script.lines if script else {}))
+    if script:
+        _refuse_clashes(inherited, table, "", layers)
     if name in presets:
-        return [Layer(f"preset {name}", layer.table, True) for layer in (*inherited, Layer("", table))]
-    return [*inherited, Layer(str(path), table)]
+        return [layer._replace(source=f"preset {name}", built_in=True) for layer in layers]
+    return layers
 
 
 def merge(base: Any, over: Any) -> Any:
-    if not isinstance(over, dict):
+    """A `_delete_` with nothing to delete is kept, to act when its file is one of several bases."""
+    if not isinstance(over, dict) or base is None:
         return over
-    merged = dict(base) if isinstance(base, dict) and not over.get("_delete_") else {}
-    for key, value in over.items():
-        if key != "_delete_":
-            merged[key] = merge(merged.get(key), value)
-    return merged
+    if over.get(DELETE) or not isinstance(base, dict):
+        return {key: value for key, value in over.items() if key != DELETE}
+    return base | {key: merge(base.get(key), value) for key, value in over.items()}
 
 
-def source_of(key: str, layers: list[Layer]) -> str:
+def without_markers(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return {key: without_markers(item) for key, item in value.items() if key != DELETE}
+
+
+def _refuse_clashes(base: Table, over: Table, prefix: str, layers: list[Layer]) -> None:
+    """As EVA-Client does. In an empty list or a preset's value, nothing of the user's could be lost."""
+    for name, value in over.items():
+        if isinstance(value, dict) and name in base and not value.get(DELETE):
+            key = prefix + name
+            if isinstance(base[name], dict):
+                _refuse_clashes(base[name], value, f"{key}.", layers)
+            elif base[name] != [] and any(has(one.table, key) and one.is_python for one in layers[:-1]):
+                raise UserError(
+                    f"{layers[-1].place_of(key)}: {key}: is a dict, but inherits {base[name]!r}. "
+                    f"Add {DELETE}=True to replace that."
+                )
+
+
+def _parts(key: str) -> list[str]:
+    return re.sub(r"\[.*", "", key).split(".")
+
+
+def value_at(table: Any, key: str, default: Any = None) -> Any:
+    for part in _parts(key):
+        if not isinstance(table, dict) or part not in table:
+            return default
+        table = table[part]
+    return table
+
+
+def has(table: Table, key: str) -> bool:
+    return value_at(table, key, ...) is not ...
+
+
+def nested(key: str, value: Any) -> Table:
+    table: Table = reduce(lambda inner, part: {part: inner}, reversed(_parts(key)), value)
+    return table
+
+
+def without(table: Table, key: str) -> Table:
+    first, _, rest = key.partition(".")
+    if not rest:
+        return {name: value for name, value in table.items() if name != first}
+    return table | {first: without(table[first], rest)} if isinstance(table.get(first), dict) else table
+
+
+def layer_of(key: str, layers: list[Layer]) -> Layer:
     """The last layer to set `key`, or else the one that comes nearest to it."""
 
     def depth(layer: Layer) -> int:
         value: Any = layer.table
-        parts = re.sub(r"\[.*", "", key).split(".")
+        parts = _parts(key)
         for level, part in enumerate(parts):
             if not isinstance(value, dict) or part not in value:
-                deleted = isinstance(value, dict) and value.get("_delete_")
+                deleted = isinstance(value, dict) and value.get(DELETE)
                 return len(parts) if deleted else level
             value = value[part]
         return len(parts)
 
     # A preset is sound by itself, so a clash is always to be mended in the user's own file.
     own = [layer for layer in layers if not layer.built_in] or layers
-    return max(reversed(own), key=depth).source
+    return max(reversed(own), key=depth)
+
+
+def source_of(key: str, layers: list[Layer]) -> str:
+    return layer_of(key, layers).place_of(key)

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Meta, field
 
 from telehand.config.dds import DdsConfig
+from telehand.config.own_robot import OwnGroup, OwnScene
 from telehand.geometry import Matrix3, Vec3
 
 Positive = Annotated[float, Meta(gt=0)]
@@ -27,6 +28,13 @@ class RobotConfig(_Section, frozen=True):
     gripper_open: float = 1.0
     gripper_close: float = 0.0
     base_positions_m: dict[str, Vec3] = {}
+    # The rest describes a user's own robot, whose `type` is then only its name.
+    model: str = ""
+    groups: dict[str, OwnGroup] = {}  # in the order of the joint vector
+    packages: dict[str, str] = {}
+    joint_ranges_rad: dict[str, tuple[float, float]] = {}
+    ignore_collisions: tuple[tuple[str, str], ...] = ()
+    scene: OwnScene = field(default_factory=OwnScene)
 
 
 class Transport(_Section, frozen=True):

@@ -9,14 +9,15 @@ import numpy as np
 
 from telehand.geometry import Pose, Vec3, compose, inverse
 from telehand.robots.description import Group, Robot
+from telehand.robots.own.model import SHELL, load_own
 
 # Pairs further apart than this are not looked at. It exceeds what a link covers in one limited step.
 WATCH_DISTANCE_M = 0.06
-_SHELL_GROUP = 0
 
 
 def load_spec(robot: Robot, base_positions_m: Mapping[str, Vec3]) -> Any:
-    spec = mujoco.MjSpec.from_file(str(robot.model_path))
+    """Geom group 0 is the collision shell, 1 is only seen, and 2 is the fingers. Alpha 0 hides a geom."""
+    spec = load_own(robot) if robot.own else mujoco.MjSpec.from_file(str(robot.model_path))
     for arm in robot.arms:
         if arm.name in base_positions_m:
             spec.body(arm.base_body).pos = base_positions_m[arm.name]
@@ -30,7 +31,7 @@ class Kinematics:
         self.robot = robot
         spec = load_spec(robot, base_positions_m)
         for geom in list(spec.geoms):
-            if geom.group != _SHELL_GROUP:
+            if geom.group != SHELL:
                 spec.delete(geom)
         self.model = spec.compile()
         self.model.geom_margin[:] = WATCH_DISTANCE_M / 2  # a pair's margins add up

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from telehand.config.files import BadValue, did_you_mean
-from telehand.config.schema import Config
+from telehand.config.schema import Config, RobotConfig
 from telehand.robots.description import Robot
 
 _CLIENT = "collection.teleop.client"
@@ -11,7 +11,7 @@ _CLIENT = "collection.teleop.client"
 
 def check_against_robot(config: Config, robot: Robot) -> None:
     arms, bound = [arm.name for arm in robot.arms], config.collection.teleop.client.arms
-    cameras, size = config.collection.schema.cameras, len(robot.initial_qpos)
+    cameras = config.collection.schema.cameras
     _check_names(f"{_CLIENT}.arms", bound, arms)
     if missing := [arm for arm in arms if arm not in bound]:
         raise BadValue(f"{_CLIENT}.arms", f"lacks {missing[0]}. It must hold exactly: {', '.join(arms)}.")
@@ -20,12 +20,21 @@ def check_against_robot(config: Config, robot: Robot) -> None:
     _check_names("transport.disabled_groups", config.transport.disabled_groups, robot.sizes)
     _check_names("transport.disabled_cameras", config.transport.disabled_cameras, cameras)
     _check_names("cameras", config.cameras, cameras)
-    if (home := config.robot.initial_qpos) is not None and len(home) != size:
-        raise BadValue("robot.initial_qpos", f"has {len(home)} values, but {robot.name} needs {size}.")
+    check_home_length(config.robot, robot)
     if config.transport.type != (needed := "aurora" if robot.finger_slots else "zmq"):
         raise BadValue("transport.type", f"must be {needed!r} for {robot.name}.")
     if robot.finger_slots:
         _check_hands(config, robot)
+
+
+def check_home_length(settings: RobotConfig, robot: Robot) -> None:
+    if (home := settings.initial_qpos) is not None and len(home) != (size := sum(robot.sizes.values())):
+        groups = ", ".join(f"{count} for {name}" for name, count in robot.sizes.items())
+        raise BadValue(
+            "robot.initial_qpos",
+            f"has {len(home)} values, but {robot.name} needs {size}: {groups}. "
+            "An arm ends in its gripper or hand.",
+        )
 
 
 def _check_hands(config: Config, robot: Robot) -> None:

@@ -7,7 +7,8 @@ from typing import Literal
 import msgspec
 
 from telehand.config.files import convert, read_toml
-from telehand.geometry import Quat, Vec3
+from telehand.config.schema import RobotConfig
+from telehand.geometry import IDENTITY, ZERO, Quat, Vec3
 from telehand.protocol.hand_models import MODELS, HandModel, Side
 
 FOLDER = Path(__file__).parent
@@ -55,10 +56,11 @@ class Robot(msgspec.Struct, frozen=True, dict=True):
     scene: Scene
     gripper_open: float = 1.0
     gripper_close: float = 0.0
+    own: RobotConfig | None = None  # of a user's own robot
 
     @property
     def model_path(self) -> Path:
-        return FOLDER / self.name / "model.xml"
+        return Path(self.own.model) if self.own else FOLDER / self.name / "model.xml"
 
     @cached_property
     def arms(self) -> tuple[Group, ...]:
@@ -97,3 +99,22 @@ def robot_names() -> list[str]:
 
 def read_robot(name: str) -> Robot:
     return convert(read_toml(FOLDER / name / "robot.toml") | {"name": name}, Robot)
+
+
+def own_robot(settings: RobotConfig, cameras: tuple[str, ...]) -> Robot:
+    """From settings that loading has completed. The scene comes last, and until then is an empty one."""
+    groups = tuple(
+        Group(
+            name,
+            group.joints or (),
+            group.eef_body,
+            group.reference_body,
+            group.base_body or "",
+            tuple(group.fingers or ()),
+        )
+        for name, group in settings.groups.items()
+    )
+    given = {key: value for key, value in msgspec.structs.asdict(settings.scene).items() if value is not None}
+    scene = msgspec.structs.replace(Scene(ZERO, (0, 0), 0, (0, 0), IDENTITY, ZERO), **given)
+    home, ends = settings.initial_qpos or (), (settings.gripper_open, settings.gripper_close)
+    return Robot(settings.type, groups, home, cameras, scene, *ends, own=settings)

@@ -1,35 +1,124 @@
 """Turns a preset's name or a config file into a checked config and its robot."""
 
-from functools import reduce
+import logging
+import os
+from pathlib import Path
 
 import msgspec
 
-from telehand.config import rules
+from telehand.config import eva, rules
 from telehand.config.files import BadValue, Table, convert, did_you_mean
-from telehand.config.layers import Layer, merge, read_layers, source_of
+from telehand.config.layers import (
+    Layer,
+    has,
+    layer_of,
+    merge,
+    nested,
+    read_layers,
+    source_of,
+    value_at,
+    without,
+    without_markers,
+)
 from telehand.config.schema import Config
 from telehand.errors import UserError
 from telehand.robots.checks import check_against_robot
-from telehand.robots.description import FOLDER, Robot, read_robot, robot_names
+from telehand.robots.description import FOLDER, Robot, own_robot, read_robot, robot_names
+
+log = logging.getLogger(__name__)
+
+EXAMPLE_ROBOT = "arx_x5"  # whose teleop block EVA-Client's documentation shows
+_CLIENT, _CAMERAS = "collection.teleop.client", "collection.schema.cameras"
 
 
-def load_config(name: str, overrides: Table | None = None) -> Config:
-    layers = read_layers(name, {robot: FOLDER / robot / "preset.toml" for robot in robot_names()})
-    if overrides:
-        layers.append(Layer("command line", overrides))
+def load_config(name: str, overrides: Table | None = None, simulated: bool = False) -> Config:
+    """Only a simulation may guess the robot of a config that names none: a real one would move wrongly."""
+    layers = _read(name)
+    table = without_markers(merge(layers[-1].merged, overrides or {}))
+    if simulated and has(table, "collection.teleop") and not has(table, "robot"):
+        log.warning("warning: %s names no robot, so %s is simulated.", name, EXAMPLE_ROBOT)
+        table |= nested("robot.type", EXAMPLE_ROBOT)
     try:
-        config = convert(reduce(merge, (layer.table for layer in layers), {}), Config)
+        config = convert(_completed(table, layers), Config)
         rules.check_alone(config)
-        if config.robot.type not in robot_names():
-            raise BadValue("robot.type", f"unknown robot. {did_you_mean(config.robot.type, robot_names())}")
-        check_against_robot(config, read_robot(config.robot.type))
+        check_against_robot(config, robot_of(config))
     except BadValue as error:
-        hint = ' To start from a preset, put _base_ = "dual_franka" on the first line.'
-        bare = not any(layer.built_in for layer in layers) and "is missing" in str(error)
-        raise UserError(f"{source_of(error.key, layers)}: {error}{hint if bare else ''}") from None
+        source = "command line" if has(overrides or {}, error.key) else source_of(error.key, layers)
+        raise UserError(f"{source}: {error}") from None
     return config
 
 
 def robot_of(config: Config) -> Robot:
+    if config.robot.model:
+        return own_robot(config.robot, tuple(config.collection.schema.cameras))
     robot = read_robot(config.robot.type)
     return msgspec.structs.replace(robot, initial_qpos=config.robot.initial_qpos or robot.initial_qpos)
+
+
+def _read(name: str) -> list[Layer]:
+    return read_layers(name, {robot: FOLDER / robot / "preset.toml" for robot in robot_names()})
+
+
+def _completed(table: Table, layers: list[Layer]) -> Table:
+    """Laid over its robot's defaults."""
+    from_eva = any(layer.is_python for layer in layers)
+    if not (is_own := value_at(table, "robot.model")):
+        _check_built_in(table, layers[-1])
+    if from_eva:
+        table = eva.adapt(table, layers)
+    defaults: Table = {}
+    if is_own:
+        from telehand.robots.own.loading import complete  # only these need MuJoCo to load
+
+        robot, defaults = complete(_without_none(_with_absolute_paths(table, layers)))
+        table |= {"robot": robot}
+    elif not any(layer.built_in for layer in layers):
+        defaults = _read(table["robot"]["type"])[-1].merged
+    # What is given in full must not gain a camera, or a filter, that its author never asked for.
+    if value_at(table, _CAMERAS):
+        defaults = without(without(defaults, _CAMERAS), "collection.storage.image_skew_tolerance_sec")
+    if from_eva and has(table, f"{_CLIENT}.type") and has(table, f"{_CLIENT}.arms"):
+        defaults = without(defaults, _CLIENT)
+    table = _without_none(merge(defaults, table))
+    return eva.settle_cameras(table, layers) if from_eva else table
+
+
+def _check_built_in(table: Table, top: Layer) -> None:
+    names, robot = robot_names(), value_at(table, "robot.type")
+    if robot is None:
+        line = 'robot = dict(type="NAME")' if top.is_python else '_base_ = "NAME"'
+        raise BadValue(
+            "robot.type",
+            f"is missing. Put {line} at the top, with one of: {', '.join(names)}. "
+            "For a robot of your own, set robot.model.",
+        )
+    if robot not in names:
+        raise BadValue(
+            "robot.type",
+            f"{robot!r} is not built in. {did_you_mean(str(robot), names)} "
+            "For another robot, name its URDF or MJCF file in robot.model.",
+        )
+    for key in ("groups", "packages", "joint_ranges_rad", "ignore_collisions", "scene"):
+        if value_at(table, f"robot.{key}"):
+            raise BadValue(f"robot.{key}", "describes a robot of your own, so it needs robot.model.")
+
+
+def _with_absolute_paths(table: Table, layers: list[Layer]) -> Table:
+    """Each starts at the file that gives it, and must still hold in a process that runs elsewhere."""
+    packages = value_at(table, "robot.packages")
+    names = packages if isinstance(packages, dict) else ()
+    for key in ("robot.model", *(f"robot.packages.{name}" for name in names)):
+        if not isinstance(path := value_at(table, key), str) or "\0" in path:
+            raise BadValue(key, f"is {path!r}, but must be a path in quotes.")
+        folder = Path(layer_of(key, layers).source).parent
+        table = merge(table, nested(key, os.path.realpath(folder / os.path.expanduser(path))))
+    return table
+
+
+def _without_none(table: Table) -> Table:
+    """A `.py` file's None takes back what it inherits."""
+    return {
+        key: _without_none(value) if isinstance(value, dict) else value
+        for key, value in without_markers(table).items()
+        if value is not None
+    }

@@ -5,11 +5,10 @@ from typing import Protocol
 
 from telehand import geometry as g
 from telehand.geometry import Pose, Vec3
-from telehand.robots.description import Robot, Scene
+from telehand.robots.description import Robot
 from telehand.sim.operator import Fumbled
 from telehand.sim.scene import CUBE_SPREAD_M, TRAY_FLOOR_M, is_in_tray
 
-PICKER, _OTHER = "right_arm", "left_arm"
 _ABOVE_M: Vec3 = (0.0, 0.0, 0.12)
 _CARRY_M: Vec3 = (0.0, 0.0, 0.07)
 _CLOSING_S = 0.7
@@ -29,21 +28,32 @@ class Worker(Protocol):
     async def wait(self, duration_s: float) -> None: ...
 
 
-def _holding(scene: Scene, point_m: Vec3, offset_m: Vec3 = (0.0, 0.0, 0.0)) -> dict[str, Pose]:
+def _picker(worker: Worker) -> str:
+    """The right arm, or the only one."""
+    return worker.robot.arms[-1].name
+
+
+def _holding(worker: Worker, point_m: Vec3, offset_m: Vec3 = (0.0, 0.0, 0.0)) -> dict[str, Pose]:
+    scene = worker.robot.scene
     quat = scene.grasp_quat_wxyz
-    return {PICKER: Pose(g.subtract(g.add(point_m, offset_m), g.rotate(quat, scene.grasp_point_m)), quat)}
+    return {
+        _picker(worker): Pose(g.subtract(g.add(point_m, offset_m), g.rotate(quat, scene.grasp_point_m)), quat)
+    }
 
 
 async def lift(worker: Worker, rest: dict[str, Pose]) -> str:
     """Returns what it achieved, or raises `Fumbled`."""
-    scene = worker.robot.scene
-    await worker.squeeze(PICKER, 0.15)  # a gripper that starts closed opens only once its trigger moves
+    await worker.squeeze(
+        _picker(worker), 0.15
+    )  # a gripper that starts closed opens only once its trigger moves
     cube_m = worker.cube_m()
-    aside = Pose(g.add(rest[_OTHER].position_m, (-0.03, 0.05, 0.04)), rest[_OTHER].quat_wxyz)
-    await worker.move(_holding(scene, cube_m, _ABOVE_M) | {_OTHER: aside})
-    await worker.move(_holding(scene, cube_m))
-    await worker.squeeze(PICKER, 1.0)
-    await worker.move(_holding(scene, cube_m, _ABOVE_M))
+    aside = {
+        arm: Pose(g.add(pose.position_m, (-0.03, 0.05, 0.04)), pose.quat_wxyz) for arm, pose in rest.items()
+    }
+    await worker.move(aside | _holding(worker, cube_m, _ABOVE_M))
+    await worker.move(_holding(worker, cube_m))
+    await worker.squeeze(_picker(worker), 1.0)
+    await worker.move(_holding(worker, cube_m, _ABOVE_M))
     await worker.wait(0.4)
     lifted_m = worker.cube_m()[2] - cube_m[2]
     if lifted_m < 0.75 * _ABOVE_M[2]:
@@ -55,21 +65,23 @@ async def put_down(worker: Worker, chance: random.Random) -> None:
     scene = worker.robot.scene
     x, y = (centre + chance.uniform(-CUBE_SPREAD_M, CUBE_SPREAD_M) for centre in scene.cube_xy_m)
     spot_m = (x, y, scene.table_centre_m[2] + scene.cube_size_m[2] / 2 + 0.003)
-    await worker.move(_holding(scene, spot_m))
-    await worker.squeeze(PICKER, 0.0)
-    await worker.move(_holding(scene, spot_m, _ABOVE_M))
+    await worker.move(_holding(worker, spot_m))
+    await worker.squeeze(_picker(worker), 0.0)
+    await worker.move(_holding(worker, spot_m, _ABOVE_M))
 
 
 async def put_in_tray(worker: Worker) -> str:
     """Returns what it achieved, or raises `Fumbled`."""
     scene, block_m = worker.robot.scene, worker.cube_m()
     assert scene.tray_xy_m
-    await worker.squeeze(PICKER, 0.1, 0.1)  # the fingers take the grasp's shape only once the trigger moves
-    await worker.squeeze(PICKER, 0.0, 0.1)
-    await worker.move(_holding(scene, block_m, scene.approach_m))
-    await worker.move(_holding(scene, block_m))
-    await worker.squeeze(PICKER, 1.0, _CLOSING_S)
-    await worker.move(_holding(scene, block_m, _CARRY_M))
+    await worker.squeeze(
+        _picker(worker), 0.1, 0.1
+    )  # the fingers take the grasp's shape only once the trigger moves
+    await worker.squeeze(_picker(worker), 0.0, 0.1)
+    await worker.move(_holding(worker, block_m, scene.approach_m))
+    await worker.move(_holding(worker, block_m))
+    await worker.squeeze(_picker(worker), 1.0, _CLOSING_S)
+    await worker.move(_holding(worker, block_m, _CARRY_M))
     held_m = worker.cube_m()
     if held_m[2] - block_m[2] < _CARRY_M[2] / 2:
         raise Fumbled("The block slipped.")
@@ -77,10 +89,10 @@ async def put_in_tray(worker: Worker) -> str:
     # Closing fingers shift the block, so aim with where it now sits in the hand.
     shift_m = g.subtract(held_m, g.add(block_m, _CARRY_M))
     tray_m = g.subtract((*scene.tray_xy_m, block_m[2] + TRAY_FLOOR_M + 0.004), shift_m)
-    await worker.move(_holding(scene, tray_m, _CARRY_M))
-    await worker.move(_holding(scene, tray_m))
-    await worker.squeeze(PICKER, 0.0, _CLOSING_S)
-    await worker.move(_holding(scene, tray_m, scene.approach_m))
+    await worker.move(_holding(worker, tray_m, _CARRY_M))
+    await worker.move(_holding(worker, tray_m))
+    await worker.squeeze(_picker(worker), 0.0, _CLOSING_S)
+    await worker.move(_holding(worker, tray_m, scene.approach_m))
     await worker.wait(0.3)
     if not is_in_tray(scene, worker.cube_m()):
         raise Fumbled("The block missed the tray.")

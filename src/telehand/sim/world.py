@@ -12,11 +12,13 @@ from telehand.protocol.hand_models import Floats
 from telehand.protocol.robot import Qpos
 from telehand.robots.description import Robot
 from telehand.sim.scene import CUBE_SPREAD_M, add_scene, is_in_tray
+from telehand.sim.viewpoints import add_missing_cameras
 
 TIMESTEP_S = 0.002
 _TIDY_AFTER_S = 5.0  # a cube left in the tray goes back to the table, ready for the next take
 # Stiffness and limit: N m / rad and N m, or for a gripper N / m and N. Fourier publishes none for its hands.
 _ARM_SERVO, _GRIPPER_SERVO, _HAND_SERVO = (2000, 80), (1000, 20), (3, 0.4)
+_JAW_SERVO = (10, 1.5)  # a gripper's finger that turns
 
 
 class World:
@@ -25,6 +27,7 @@ class World:
         spec = load_spec(robot, config.robot.base_positions_m)
         _add_servos(spec, robot)
         add_scene(spec, robot.scene)
+        add_missing_cameras(spec, robot)
         _set_options(spec, config)
         self.model = spec.compile()
         self.data = mujoco.MjData(self.model)
@@ -48,17 +51,22 @@ class World:
         self._addresses = self.model.jnt_qposadr[self.model.actuator_trnid[:, 0]]
         self._dofs = self.model.jnt_dofadr[self.model.actuator_trnid[:, 0]]
         self._servo_of_slot = np.unique(slots, return_index=True)[1]
+        self._servo_counts = np.bincount(slots, minlength=len(robot.initial_qpos))
         self._cube, self._cube_geom = self.data.joint("cube"), self.model.geom("cube").id
 
         self.command(robot.initial_qpos)
         self.data.qpos[self._addresses] = self.data.ctrl
         for coupling in map(self.model.equality, range(self.model.neq)):  # or mimic joints start with a jolt
             follower, leader = self.model.jnt_qposadr[[coupling.obj1id[0], coupling.obj2id[0]]]
-            self.data.qpos[follower] = coupling.data[1] * (self.data.qpos - self.model.qpos0)[leader]
+            moved = (self.data.qpos - self.model.qpos0)[leader]
+            self.data.qpos[follower] = (
+                self.model.qpos0[follower] + coupling.data[0] + coupling.data[1] * moved
+            )
         self.place_cube(0)
 
     def command(self, qpos: Sequence[float]) -> None:
-        self.data.ctrl = (np.asarray(qpos)[self._slots] - self._offsets) * self._scales
+        self._commanded = np.array(qpos, float)
+        self.data.ctrl = (self._commanded[self._slots] - self._offsets) * self._scales
 
     def command_slots(self, slots: slice, position_rad: Sequence[float] | Floats) -> None:
         """For an arm's or a hand's part of the joint vector."""
@@ -74,8 +82,10 @@ class World:
             self.place_cube(self.placement + 1)
 
     def qpos(self) -> Qpos:
-        values = self.data.qpos[self._addresses] / self._scales + self._offsets
-        return tuple((np.bincount(self._slots, values) / np.bincount(self._slots)).tolist())
+        """A gripper whose model has no fingers is where it was told to be."""
+        values, counts = self.data.qpos[self._addresses] / self._scales + self._offsets, self._servo_counts
+        sums = np.bincount(self._slots, values, len(counts))
+        return tuple(np.divide(sums, counts, out=self._commanded.copy(), where=counts > 0).tolist())
 
     def slot_state(self, slots: slice) -> Floats:
         """Of an arm or a hand, 3 x joints: rad, rad/s and N m."""
@@ -108,20 +118,28 @@ def _add_servos(spec: Any, robot: Robot) -> None:
         body.gravcomp = 1  # as a real arm's controller does
     for group in robot.groups:
         for joint in (*group.joints, *group.finger_joints):
-            finger_servo = _HAND_SERVO if group.hand else _GRIPPER_SERVO
+            slides = spec.joint(joint).type == mujoco.mjtJoint.mjJNT_SLIDE
+            finger_servo = _HAND_SERVO if group.hand else _GRIPPER_SERVO if slides else _JAW_SERVO
             stiffness, limit = finger_servo if joint in group.finger_joints else _ARM_SERVO
             servo = spec.add_actuator(name=joint, target=joint, trntype=mujoco.mjtTrn.mjTRN_JOINT)
             servo.set_to_position(kp=stiffness, dampratio=1, inheritrange=True)
             servo.forcerange = [-limit, limit]
-        for finger in () if group.hand else group.finger_joints[1:]:
+    model = spec.compile() if robot.own else None  # which alone knows its units
+    for arm in robot.arms:
+        for finger in () if arm.hand else arm.finger_joints[1:]:
             coupling = spec.add_equality(
-                type=mujoco.mjtEq.mjEQ_JOINT, name1=finger, name2=group.finger_joints[0]
+                type=mujoco.mjtEq.mjEQ_JOINT, name1=finger, name2=arm.finger_joints[0]
             )
             coupling.data[:5] = [0, 1, 0, 0, 0]
+            if model:  # its fingers may differ in travel, and in where the file has them
+                follower, leader = model.joint(finger), model.joint(arm.finger_joints[0])
+                ratio = follower.range[1] / leader.range[1]
+                coupling.data[:2] = [ratio * leader.qpos0[0] - follower.qpos0[0], ratio]
 
 
 def _set_options(spec: Any, config: Config) -> None:
     spec.option.timestep = TIMESTEP_S
+    spec.option.gravity, spec.option.disableflags = [0, 0, -9.81], 0  # whatever a user's model says
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     # With the default cone, a grasped cube creeps out of the fingers.
     spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10

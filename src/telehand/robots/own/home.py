@@ -1,0 +1,105 @@
+"""A user's robot at home: which links are neighbours by design, and which are in each other's way."""
+
+import logging
+import math
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from telehand.config.files import BadValue
+from telehand.robots.description import Robot
+from telehand.robots.own.model import SHELL, load_own
+
+log = logging.getLogger(__name__)
+
+_NEAR_M = 0.02  # IK keeps links this far apart, so a nearer pair would move the arm as soon as it engages
+_MOST_JOINTS_BETWEEN_NEIGHBOURS = 3  # a wrist
+_SAMPLES = 40
+Pair = tuple[str, str]
+
+
+class AtHome:
+    def __init__(self, robot: Robot) -> None:
+        assert robot.own
+        spec = load_own(robot)
+        for arm in robot.arms:
+            if arm.name in robot.own.base_positions_m:
+                spec.body(arm.base_body).pos = robot.own.base_positions_m[arm.name]
+        self.robot, self.model = robot, spec.compile()
+        self.model.geom_margin[:] = _NEAR_M / 2  # a pair's margins add up
+        self.data = mujoco.MjData(self.model)
+        self._home = self.model.qpos0.copy()
+        for group in robot.groups:
+            for slot, name in enumerate(group.joints, robot.joint_slots[group.name].start):
+                joint = self.model.joint(name)
+                if not joint.range[0] <= robot.initial_qpos[slot] <= joint.range[1]:
+                    limits = "{:g} to {:g}".format(*joint.range)
+                    raise BadValue(f"robot.initial_qpos[{slot}]", f"must lie in {name}'s range, {limits}.")
+                self._home[joint.qposadr[0]] = robot.initial_qpos[slot]
+            for name in group.finger_joints:
+                self._home[self.model.joint(name).qposadr[0]] = 0
+        self._gaps_m(self._home)
+
+    def neighbours(self, avoids_collisions: bool) -> list[Pair]:
+        """The pairs of links that must not be kept apart, by IK or by the simulator's contacts."""
+        chance, limits = np.random.default_rng(0), self.model.jnt_range.T
+        poses = [self._gaps_m(chance.uniform(*limits)) for _ in range(_SAMPLES)]
+        near = self._gaps_m(self._home)  # last, which leaves the robot there
+        # MuJoCo skips a link and its parent by itself, except where the parent is fixed to the world.
+        on_base = [pair for gaps in (near, *poses) for pair in gaps if self._is_on_base(pair)]
+        if avoids_collisions:
+            self._check_shapes()
+            for pair, gap_m in near.items():
+                if pair not in on_base and not all(pair in gaps for gaps in poses):
+                    self._question(pair, gap_m)
+        return list(dict.fromkeys((*near, *on_base)))
+
+    def _is_on_base(self, pair: Pair) -> bool:
+        first, second = (self.model.body(name) for name in pair)
+        same_tree = first.rootid[0] == second.rootid[0]
+        return bool(same_tree and len(self.joints_above(first.id) ^ self.joints_above(second.id)) <= 1)
+
+    def _check_shapes(self) -> None:
+        model = self.model
+        shielded = set().union(*map(self.joints_above, model.geom_bodyid[model.geom_group == SHELL]))
+        for arm in self.robot.arms:
+            if model.joint(arm.joints[0]).id not in shielded:
+                raise BadValue(
+                    "robot.model",
+                    f"{arm.name} has no collision shapes, so nothing could keep it from hitting the robot. "
+                    "Add some, or set collection.teleop.safety.avoid_self_collision = false.",
+                )
+
+    def _question(self, pair: Pair, gap_m: float) -> None:
+        """Of a pair that is near at home, but not in every pose."""
+        first, second = (self.joints_above(self.model.body(name).id) for name in pair)
+        state = f"overlap by {-gap_m * 1000:.0f} mm" if gap_m < 0 else f"are {gap_m * 1000:.0f} mm apart"
+        fact, entry = f"{pair[0]} and {pair[1]} {state} at home", f'["{pair[0]}", "{pair[1]}"]'
+        if len(first ^ second) > _MOST_JOINTS_BETWEEN_NEIGHBOURS or (first - second and second - first):
+            raise BadValue(
+                "robot.initial_qpos",
+                f"{fact}, and links need {_NEAR_M * 1000:.0f} mm. Choose another home pose or, if the two "
+                f"can never hit each other, add {entry} to robot.ignore_collisions.",
+            )
+        log.warning(
+            "warning: %s, so they are never kept apart. If that is right, add %s to "
+            "robot.ignore_collisions; if not, choose another robot.initial_qpos.",
+            *(fact, entry),
+        )
+
+    def joints_above(self, body: int) -> set[int]:
+        own = set(np.flatnonzero(self.model.jnt_bodyid == body).tolist())
+        return own | self.joints_above(self.model.body_parentid[body]) if body else own
+
+    def _gaps_m(self, qpos: Any) -> dict[Pair, float]:
+        model, data = self.model, self.data
+        data.qpos = qpos
+        mujoco.mj_kinematics(model, data)
+        mujoco.mj_collision(model, data)
+        gaps_m: dict[Pair, float] = {}
+        for contact in data.contact:
+            if (model.geom_group[contact.geom] == SHELL).all():
+                first, second = (model.body(body).name for body in sorted(model.geom_bodyid[contact.geom]))
+                gaps_m[first, second] = min(contact.dist, gaps_m.get((first, second), math.inf))
+        return gaps_m

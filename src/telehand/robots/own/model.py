@@ -1,0 +1,106 @@
+"""Makes a user's model look like a built-in one, so that kinematics, the simulator and the twin need no case.
+
+- Only the joints of the groups are left. Any other is fixed where the file has it.
+- A finger's joint runs from 0, closed, up to open.
+- Geom group 0 is the collision shell, 1 is only seen, and 2 is the fingers' collision shapes.
+  A collision shape that a visual one covers has an alpha of 0.
+"""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import mujoco
+
+from telehand.robots.description import Robot
+from telehand.robots.own.source import open_model
+
+SHELL, SEEN, FINGER = 0, 1, 2
+_CONTACT_BITS = {SHELL: (1, 1), SEEN: (0, 0), FINGER: (2, 0)}
+_LEAST_ARMATURE = 0.1  # keeps the simulator's stiff servos stable on light links
+
+
+def lineage(body: Any) -> Iterator[Any]:
+    """The body and its ancestors, without the world."""
+    while body.name != "world":
+        yield body
+        body = body.parent
+
+
+def collides(geom: Any) -> bool:
+    return bool(geom.contype or geom.conaffinity)
+
+
+def bare_spec(path: Path, packages: dict[str, str]) -> Any:
+    """The links alone, each with a name: no motors, sensors or floor."""
+    spec = open_model(path, packages)
+    for kind in ("sensors", "actuators", "tendons", "pairs"):
+        for element in list(getattr(spec, kind)):
+            spec.delete(element)
+    for geom in list(spec.geoms):
+        if geom.type == mujoco.mjtGeom.mjGEOM_PLANE:
+            spec.delete(geom)
+    for key in spec.keys:
+        key.ctrl, key.act = [], []
+    for kind, elements in (("body", spec.bodies), ("joint", spec.joints)):
+        for index, element in enumerate(elements):
+            element.name = element.name or f"unnamed_{kind}_{index}"
+    return spec
+
+
+def load_own(robot: Robot) -> Any:
+    assert robot.own
+    spec = bare_spec(Path(robot.own.model), robot.own.packages)
+    for element in (*spec.keys, *spec.equalities):
+        spec.delete(element)
+    used = {name for group in robot.groups for name in (*group.joints, *group.finger_joints)}
+    for body in list(spec.worldbody.bodies):
+        loose = any(joint.type == mujoco.mjtJoint.mjJNT_FREE for joint in body.joints)
+        if loose and not any(joint.name in used for joint in body.find_all("joint")):
+            spec.delete(body)  # a prop of the user's scene
+    for joint in list(spec.joints):
+        if joint.name in used:
+            _fit_joint(joint, robot)
+        else:
+            spec.delete(joint)
+    _sort_geoms(spec, {name for arm in robot.arms for name in arm.finger_joints})
+    excluded = {frozenset((pair.bodyname1, pair.bodyname2)) for pair in spec.excludes}
+    for first, second in robot.own.ignore_collisions:
+        if frozenset((first, second)) not in excluded:
+            spec.add_exclude(bodyname1=first, bodyname2=second)
+    return spec
+
+
+def _fit_joint(joint: Any, robot: Robot) -> None:
+    assert robot.own
+    ends_by_finger = {
+        name: ends for arm in robot.own.groups.values() for name, ends in (arm.fingers or {}).items()
+    }
+    in_degrees = joint.type == mujoco.mjtJoint.mjJNT_HINGE and joint.compiler.degree
+    unit = math.degrees(1) if in_degrees else 1.0
+    if ends := ends_by_finger.get(joint.name):
+        closed, opened = (end * unit for end in ends)
+        sign = math.copysign(1, opened - closed)
+        joint.axis, joint.ref = sign * joint.axis, sign * (joint.ref - closed)
+        joint.range = [0, abs(opened - closed)]
+    elif limits := robot.own.joint_ranges_rad.get(joint.name):
+        joint.range = [limit * unit for limit in limits]
+    joint.limited, joint.actfrclimited = mujoco.mjtLimited.mjLIMITED_TRUE, mujoco.mjtLimited.mjLIMITED_FALSE
+    joint.armature = max(joint.armature, _LEAST_ARMATURE)
+
+
+def _sort_geoms(spec: Any, finger_joints: set[str]) -> None:
+    for body in spec.bodies:
+        is_finger = any(joint.name in finger_joints for link in lineage(body) for joint in link.joints)
+        has_visuals = not all(map(collides, body.geoms))
+        for geom in body.geoms:
+            group = (FINGER if is_finger else SHELL) if collides(geom) else SEEN
+            geom.group, (geom.contype, geom.conaffinity) = group, _CONTACT_BITS[group]
+            geom.margin = geom.gap = 0
+            if group != SEEN and has_visuals:
+                geom.material, geom.rgba = "", [0.5, 0.5, 0.5, 0]
+            if group == FINGER:  # rubber pads, as on the built-in grippers
+                geom.condim, geom.priority = 4, 1
+                geom.friction, geom.solref = [1.5, 0.02, 0.001], [0.005, 1]
+    spec.compiler.inertiagrouprange = [SHELL, FINGER]

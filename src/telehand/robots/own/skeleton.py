@@ -1,0 +1,56 @@
+"""The links and joints of a user's model, looked up by name."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+import mujoco
+
+from telehand.config.files import BadValue, did_you_mean
+from telehand.config.schema import RobotConfig
+
+HINGE, SLIDE = mujoco.mjtJoint.mjJNT_HINGE, mujoco.mjtJoint.mjJNT_SLIDE
+
+
+class Skeleton:
+    """The user's model as it was written, compiled."""
+
+    def __init__(self, model: Any, settings: RobotConfig) -> None:
+        self.model, self._settings = model, settings
+        self.bodies = [model.body(index).name for index in range(model.nbody)]
+        joints = map(model.joint, range(model.njnt))
+        self.joints = {joint.name: joint for joint in joints if int(joint.type[0]) in (HINGE, SLIDE)}
+        self.mimics = {
+            model.joint(link.obj1id[0]).name: (model.joint(link.obj2id[0]).name, link.data[:5])
+            for link in map(model.equality, range(model.neq))
+            if int(link.type[0]) == mujoco.mjtEq.mjEQ_JOINT and link.obj2id[0] >= 0
+        }
+        self.check_names("robot.joint_ranges_rad", settings.joint_ranges_rad, "joint")
+        self.check_names("robot.ignore_collisions", itertools.chain(*settings.ignore_collisions), "link")
+
+    def check_names(self, key: str, names: Iterable[str], kind: str) -> None:
+        known = list(self.joints) if kind == "joint" else self.bodies
+        for name in names:
+            if name not in known:
+                what = "revolute or prismatic joint" if kind == "joint" else kind
+                raise BadValue(key, f"the model has no {what} {name!r}. {did_you_mean(name, known)}")
+
+    def path(self, body: str | int) -> list[int]:
+        """The bodies from the world's child down to this one."""
+        index = self.model.body(body).id
+        return [*self.path(int(self.model.body_parentid[index])), index] if index else []
+
+    def chain(self, body: str | int) -> list[str]:
+        return [name for name in self.joints if self.body_of(name) in self.path(body)]
+
+    def body_of(self, joint: str) -> int:
+        return int(self.joints[joint].bodyid[0])
+
+    def limits(self, name: str) -> tuple[float, float]:
+        key, joint = f"robot.joint_ranges_rad.{name}", self.joints[name]
+        if name not in self._settings.joint_ranges_rad and not joint.limited[0]:
+            raise BadValue(key, "is needed, since the model gives this joint no limits. Set [low, high].")
+        low, high = self._settings.joint_ranges_rad.get(name) or joint.range.tolist()
+        if low >= high:
+            raise BadValue(key, "must be [low, high], with low below high.")
+        return low, high

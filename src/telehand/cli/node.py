@@ -10,7 +10,7 @@ import typer
 
 from telehand.cli import logs
 from telehand.cli.keyboard import keys_to
-from telehand.cli.options import PAGE_PORT, KeyboardOption, PortOption, TokenOption
+from telehand.cli.options import PAGE_PORT, KeyboardOption, PortOption, TokenOption, WifiOption
 from telehand.cli.programs import stop_on_signals
 from telehand.errors import UserError
 
@@ -24,6 +24,10 @@ def _positive(value: float) -> float:
 def node(
     host: Annotated[str, typer.Option(help="The address to serve the page on.")] = "127.0.0.1",
     port: PortOption = PAGE_PORT,
+    wifi: WifiOption = False,
+    behind_proxy: Annotated[
+        bool, typer.Option("--behind-proxy", help="A proxy adds TLS, so plain HTTP may leave the loopback.")
+    ] = False,
     public_host: Annotated[str, typer.Option(help="The name under which the headset reaches the page.")] = "",
     token: TokenOption = "",
     token_stdin: Annotated[
@@ -35,6 +39,9 @@ def node(
     ack_endpoint: Annotated[
         str, typer.Option(help="Where acknowledgements arrive.")
     ] = "tcp://127.0.0.1:8766",
+    view_port: Annotated[
+        int, typer.Option(min=0, max=65535, help="Where status and video arrive; 0 picks a free one.")
+    ] = 0,
     event_retry_ttl_s: Annotated[
         float, typer.Option(callback=_positive, help="How long a press is retried.")
     ] = 2.0,
@@ -63,6 +70,9 @@ def node(
         ack_endpoint=ack_endpoint,
         host=host,
         port=port,
+        view_port=view_port,
+        wifi=wifi,
+        behind_proxy=behind_proxy,
         public_host=public_host,
         token=sys.stdin.readline().strip() if token_stdin else token,
         tls_cert=tls_cert,

@@ -3,14 +3,19 @@
 - `Host` must be ours, so that another site cannot rebind its name to this machine.
 - A browser's `Origin` must be ours, so that another site's page cannot speak for the user.
 - Everything but the pages' own files needs the token. A new route needs it without asking.
+- No token reaches the log.
 """
 
 import hmac
 import ipaddress
+import logging
+import re
+import traceback
 from collections.abc import Awaitable, Callable, Collection
 from urllib.parse import urlsplit
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 
 MAX_REQUEST_BYTES = 16 * 1024
 
@@ -51,20 +56,23 @@ def is_loopback(host: str) -> bool:
 
 def guarded_app(token: str, names: Collection[str], public: Collection[str]) -> web.Application:
     """`names` are ours besides the loopback and the dialled address. `public` paths need no token."""
-    ours = {_host_of(name) for name in names if name}
+    ours = {host_of(name) for name in names if name}
+    # A proxy may put anything in `Host`, while the page has the public name.
+    public_names = (name.lower() for name in names if name and not is_loopback(host_of(name)))
+    proxied = {f"https://{name.removesuffix(':443')}" for name in public_names}
+    logging.getLogger("aiohttp.server").addFilter(_without_tokens)
 
     @web.middleware
     async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
-        host, origin = _host_of(request.host), request.headers.get("Origin")
+        host, origin = host_of(request.host), request.headers.get("Origin")
         dialled = (request.get_extra_info("sockname") or ("",))[0].removeprefix("::ffff:")
         if not (is_loopback(host) or host in (dialled, *ours)):
             return web.Response(status=403, text="Foreign host. To use this name, pass --public-host.\n")
-        if request.path not in public and not _same(_offered_token(request), token):
+        is_open = request.path in public or isinstance(request.match_info.http_exception, web.HTTPNotFound)
+        if not (is_open or _same(_offered_token(request), token)):
             return web.Response(status=401, text="Wrong token. Use the address that was printed.\n")
-        address = (origin or "").partition("://")[2].lower()
-        # A proxy in front of us may put the loopback in `Host`, while the page has the public name.
-        proxied = is_loopback(host) and not is_loopback(_host_of(address)) and _host_of(address) in ours
-        if origin is not None and address != request.host.lower() and not proxied:
+        own = (f"{scheme}://{request.host.lower()}" for scheme in ("http", "https"))
+        if origin is not None and origin.lower() not in (*own, *proxied):
             return web.Response(status=403, text="Foreign origin. Behind a proxy, pass --public-host.\n")
         return await handler(request)
 
@@ -76,13 +84,23 @@ def guarded_app(token: str, names: Collection[str], public: Collection[str]) -> 
     return app
 
 
-def _host_of(address: str) -> str:
+def host_of(address: str) -> str:
     if address.count(":") > 1 and not address.startswith("["):
         return address.lower()  # IPv6 with no port
     try:
         return urlsplit(f"//{address}").hostname or "?"
     except ValueError:
         return "?"
+
+
+def _without_tokens(record: logging.LogRecord) -> bool:
+    """aiohttp's errors quote the request. One that is merely malformed is the sender's problem."""
+    error = record.exc_info[1] if record.exc_info else None
+    if isinstance(error, HttpProcessingError):
+        return False
+    text = "\n".join([record.getMessage(), *(["".join(traceback.format_exception(error))] if error else [])])
+    record.msg, record.args, record.exc_info = re.sub(r"(token=|Bearer )\S+", r"\1...", text), (), None
+    return True
 
 
 def _offered_token(request: web.Request) -> str:

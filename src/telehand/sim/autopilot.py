@@ -12,6 +12,8 @@ import zmq
 from telehand.config.schema import Config
 from telehand.errors import UserError
 from telehand.geometry import Pose
+from telehand.links.local_nodes import node_for
+from telehand.links.page import Page
 from telehand.sim import tasks
 from telehand.sim.headset import Stream, VirtualHeadset
 from telehand.sim.operator import RATE_HZ, Fumbled, Operator
@@ -22,12 +24,15 @@ _MOST_FUMBLES_IN_A_ROW = 4
 
 
 def run(config: Config, page_url: str, takes: int) -> None:
-    context = zmq.Context()
+    context, page = zmq.Context(), page_url.replace("/?", "/ws?")
+    node = node_for(config.collection.teleop.client.endpoint)
+    if node:  # on the loopback, even if the page is served to the network
+        page = Page(node.local_url, node.token).url("/ws")
 
     async def main() -> None:
         async with (
             aiohttp.ClientSession() as client,
-            client.ws_connect(page_url.replace("/?", "/ws?")) as socket,
+            client.ws_connect(page, ssl=(node and node.ssl_context()) or True) as socket,
         ):
             headset = VirtualHeadset()
             operator = Operator(config, context, headset, Stream(socket, headset, RATE_HZ))

@@ -1,0 +1,105 @@
+"""Where the page listens, under which names, and with what protection. No token leaves in the clear."""
+
+import logging
+import re
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+from telehand.errors import UserError
+from telehand.links.local_nodes import LocalNode
+from telehand.links.page import Page
+from telehand.node.interfaces import network_addresses
+from telehand.node.settings import Settings
+from telehand.pages.guard import host_of, is_loopback
+
+if TYPE_CHECKING:
+    from telehand.node.certificate import Tls
+
+log = logging.getLogger(__name__)
+
+_EVERYWHERE = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}  # and the loopback that each includes
+
+
+class Exposure(NamedTuple):
+    host: str  # to listen on
+    hosts: list[str]  # by which a headset on the network reaches the page, the likeliest first
+    tls: "Tls | None"
+
+
+def exposure_of(settings: Settings) -> Exposure:
+    _check(settings)
+    host = "0.0.0.0" if settings.wifi and is_loopback(settings.host) else settings.host
+    public = [host_of(settings.public_host)] if settings.public_host else []
+    if not (settings.wifi or settings.tls_cert):
+        if not (settings.behind_proxy or is_loopback(host)):
+            raise UserError(
+                f"Plain HTTP on {host or 'every address'} would show the token to the network, and a headset "
+                "has no WebXR there. Use --wifi, which makes a certificate, or --tls-cert and --tls-key. "
+                "If a proxy in front of the node adds TLS, say so with --behind-proxy."
+            )
+        if not settings.behind_proxy and not all(map(is_loopback, public)):
+            log.warning("A headset has no WebXR over plain HTTP. If a proxy adds TLS, pass --behind-proxy.")
+        return Exposure(host, [], None)
+
+    from telehand.node import certificate  # only TLS needs cryptography to load
+
+    own = network_addresses() if host in ("", "0.0.0.0") else [] if host in _EVERYWHERE else [host]
+    hosts = [name for name in dict.fromkeys([*public, *own]) if not is_loopback(name)]
+    if settings.tls_cert:
+        return Exposure(host, hosts, certificate.load(settings.tls_cert, settings.tls_key))
+    if not hosts:
+        raise UserError(
+            "This machine has no network address. Join the headset's network, "
+            "or leave out --wifi and use USB."
+        )
+    tls, is_new = certificate.kept(hosts, datetime.now(UTC))
+    if is_new:
+        log.info("Made a certificate for %s.", ", ".join(hosts))
+    return Exposure(host, hosts, tls)
+
+
+def describe(settings: Settings, exposure: Exposure, host: str, port: int, token: str) -> LocalNode:
+    """`host` and `port` are what the server has bound."""
+    scheme = "https" if exposure.tls else "http"
+    local = Page(f"{scheme}://{_bracketed(_EVERYWHERE.get(host, host))}:{port}", token)
+    bases = [f"{scheme}://{_bracketed(name)}:{port}" for name in exposure.hosts]
+    if public := settings.public_host:
+        name = _bracketed(host_of(public))
+        own_port = public[len(name) :] if public.lower().startswith(f"{name}:") else ""
+        if settings.behind_proxy:
+            bases = [f"https://{name}{own_port}"]
+        else:
+            others = [base for base in bases if base != f"{scheme}://{name}:{port}"]
+            bases = [f"{scheme}://{name}{own_port or f':{port}'}", *others]
+    urls = [Page(base, token).url() for base in bases]
+    return LocalNode(
+        port=port,
+        token=token,
+        url=urls[0] if urls else local.url(),
+        local_url=local.base,
+        endpoint=settings.endpoint,
+        ack_endpoint=settings.ack_endpoint,
+        wifi_urls=tuple(urls) if exposure.hosts or settings.behind_proxy else (),
+        certificate=exposure.tls.pem if exposure.tls else "",
+    )
+
+
+def _check(settings: Settings) -> None:
+    if bool(settings.tls_cert) != bool(settings.tls_key):
+        raise UserError("--tls-cert and --tls-key go together. Give both, or neither.")
+    if settings.behind_proxy and settings.wifi:
+        raise UserError("--wifi and --behind-proxy are two ways to get TLS. Choose one.")
+    if settings.behind_proxy and not settings.public_host:
+        raise UserError("--behind-proxy needs --public-host, the name under which the proxy is reached.")
+    if not re.fullmatch(r"[\w.:\[\]-]*", settings.public_host, re.ASCII) or (
+        settings.public_host and host_of(settings.public_host) == "?"
+    ):
+        raise UserError(f"--public-host is {settings.public_host!r}. Give NAME or NAME:PORT, with no scheme.")
+    if not re.fullmatch(r"[\w:%.-]*", settings.host, re.ASCII):
+        raise UserError(f"--host is {settings.host!r}. Give an address of this machine.")
+    if re.search("[\ud800-\udfff]", settings.token):
+        raise UserError("The token is not plain UTF-8 text. Check it, and the terminal's encoding.")
+
+
+def _bracketed(host: str) -> str:
+    return f"[{host}]" if ":" in host else host

@@ -108,28 +108,35 @@ def test_pace(lab, pace):
     assert (published <= 2 * elapsed_s + 2) == (pace == "fixed")
 
 
-@pytest.mark.parametrize("ending", ["Ctrl-C", "terminal closed", "launcher killed", "control killed"])
+@pytest.mark.parametrize("ending", ["Ctrl-C", "terminal closed", "launcher killed"])
 def test_however_it_ends_the_take_is_saved_and_no_process_is_left(lab, ending):
     process, robot, _ = begin(lab)
     start_take(lab)
     programs = programs_of(process)
     assert sorted(programs) == ["control", "node", "recorder"]
-    if ending == "control killed":
-        os.kill(programs["control"], signal.SIGKILL)
-    else:
-        number = {
-            "Ctrl-C": signal.SIGINT,
-            "terminal closed": signal.SIGHUP,
-            "launcher killed": signal.SIGKILL,
-        }[ending]
-        os.killpg(process.child.pid, number)
-    assert process.finish() == {"launcher killed": -9, "control killed": 1}.get(ending, 0)
+    number = {"Ctrl-C": signal.SIGINT, "terminal closed": signal.SIGHUP, "launcher killed": signal.SIGKILL}
+    os.killpg(process.child.pid, number[ending])
+    assert process.finish() == (-9 if ending == "launcher killed" else 0)
     wait_for(lambda: all(map(has_ended, programs.values())))
     assert info_of(lab.dataset)["total_frames"] >= 12
-    if ending == "control killed":
-        assert "control was killed by signal 9" in process.output
-    else:
-        wait_for(lambda: robot.actions[-1].target == "collect_stop")
+    wait_for(lambda: robot.actions[-1].target == "collect_stop")
+
+
+def test_a_killed_control_comes_back_disarmed_with_its_task_and_the_take_is_kept(lab):
+    process, _, _ = begin(lab)
+    lab.ask(cmd="web:select_collect_task:叠毛巾")
+    start_take(lab)
+    os.kill(programs_of(process)["control"], signal.SIGKILL)
+    process.expect("control was killed by signal 9. Restarting it")
+    lab.until("collect.completed_episodes", 1)
+    assert (lab.status("teleop.active"), lab.status("selected_collect_task")) == (False, "叠毛巾")
+
+
+def test_a_second_control_for_one_robot_is_refused(lab):
+    begin(lab)
+    second = lab.run("collect", "--config", lab.config(), "--dataset", lab.folder / "other", "--headless")
+    assert second.finish() == 2
+    assert f"Another Telehand program drives the robot on {lab.actions}" in second.output
 
 
 def test_a_frozen_recorder_does_not_stall_control(lab):

@@ -8,7 +8,7 @@ import pytest
 from telehand import geometry as g
 from telehand.config.schema import OneEuro
 from telehand.errors import UserError
-from telehand.protocol import takes, vr
+from telehand.protocol import vr
 from telehand.robots.presets import load_config
 from telehand.teleop.permission import Mode
 from telehand.teleop.smoothing import OneEuroFilter
@@ -197,7 +197,9 @@ def test_a_hand_fault_stops_that_hand_and_flags_the_take():
     assert ((fingers(desk) == held).all(), desk.teleop.gate.live_hands) == (True, [LEFT])
     assert "0x0040" in desk.told
     assert desk.status["warnings"] == [desk.hand_faults[RIGHT]]
-    assert desk.station.takes.outbox[1:] == [takes.Flag("hand_fault", desk.hand_faults[RIGHT])]
+    assert {(span.code, span.detail) for span in desk.station.spans} == {
+        ("hand_fault", desk.hand_faults[RIGHT])
+    }
 
     # It comes back open, as after a power cut. The old command is not replayed.
     span = desk.robot.finger_slots[RIGHT]

@@ -73,7 +73,7 @@ def test_a_stop_is_answered_only_when_the_recorder_has_finished(episode_index):
     desk.run(0.5)  # long enough for the node to retry
     assert (desk.acks, desk.status["collect"]["pipeline_state"]) == ([], "saving")
     assert desk.station.takes.outbox == [takes.Stop(0)]
-    desk.station.take_finished(takes.Finished(0, "the outcome", episode_index))
+    desk.station.take_report(takes.Finished(0, "the outcome", episode_index), desk.now_s)
     desk.step()
     assert [(ack.accepted, ack.message) for ack in desk.acks] == [(episode_index is not None, "the outcome")]
     assert (desk.status["collect"]["pipeline_state"], desk.authorized) == ("idle", [LEFT, RIGHT])
@@ -81,7 +81,7 @@ def test_a_stop_is_answered_only_when_the_recorder_has_finished(episode_index):
 
 def test_a_take_that_the_recorder_gives_up_ends_aloud():
     desk = in_state("recording")
-    desk.station.take_finished(takes.Finished(0, "No picture came."))
+    desk.station.take_report(takes.Finished(0, "No picture came."), desk.now_s)
     desk.step()
     assert (state_of(desk), desk.status["last_error"]) == ("armed", "No picture came.")
     assert "No picture came." in desk.told
@@ -92,7 +92,7 @@ def test_no_take_starts_while_the_save_queue_is_full_or_the_recorder_is_silent()
     for button in (B, A, A, A):
         desk.press(button)
     assert "still being saved" in desk.acks[-1].message
-    desk.station.take_finished(takes.Finished(0, "saved", 0))
+    desk.station.take_report(takes.Finished(0, "saved", 0), desk.now_s)
     assert desk.station.takes.why_not_start(desk.now_s) == ""
     assert "not answering" in desk.station.takes.why_not_start(desk.now_s + 6)
 
@@ -156,7 +156,7 @@ def test_homing_from_the_headset_ends_when_b_could_no_longer_stop_it(from_headse
 
 def ask(desk, message):
     data = message if isinstance(message, bytes) else json.dumps(message).encode()
-    return respond(data, lambda request: desk.station.request(request, desk.now_s), lambda: desk.status)
+    return respond(data, desk.station, {"status": lambda: desk.status}, desk.now_s)
 
 
 @pytest.mark.parametrize(
@@ -174,6 +174,11 @@ def ask(desk, message):
         ("recording", "collect_cancel", "armed"),
         ("off", "collect_home", "homing"),
         ("armed", "collect_home", "armed"),
+        ("armed", "operator_action:start:pedal", "recording"),
+        ("off", "operator_action:start:pedal", "off"),
+        ("recording", "operator_action:accept", "armed"),
+        ("recording", "operator_action:cancel:pedal", "armed"),
+        ("armed", "tab_switch:collect", "armed"),
     ],
 )
 def test_channel_commands(before, command, after):
@@ -189,6 +194,51 @@ def test_the_channel_explains_a_bad_request(message):
     reply = ask(Desk(), message)
     assert not reply["ok"]
     assert "collect_arm:on" in reply["error"]
+
+
+def test_leaving_the_collect_tab_is_arm_off():
+    desk = in_state("recording")
+    assert not ask(desk, {"cmd": "web:tab_switch:debug"})["ok"]
+    assert (state_of(desk), desk.station.takes.outbox) == ("off", [takes.Stop(0)])
+
+
+@pytest.mark.parametrize(
+    ("message", "felt"),
+    [
+        ({"cmd": "web:haptic"}, [("left", 0.6, 80), ("right", 0.6, 80)]),
+        ({"cmd": "web:haptic:left:0.2:30"}, [("left", 0.2, 30)]),
+        ({"cmd": "web:haptic:RIGHT", "duration_ms": 200}, [("right", 0.6, 200)]),
+        *(
+            ({"cmd": f"web:haptic:{bad}"}, [])
+            for bad in ("foot", "left:2", "left:nan", "left:1:x", "all:1:0")
+        ),
+    ],
+)
+def test_a_script_can_buzz_the_controllers(message, felt):
+    desk = in_state("off")
+    assert ask(desk, message)["ok"] == bool(felt)
+    desk.step()
+    assert [(pulse.hand, pulse.intensity, pulse.duration_ms) for pulse in desk.replies] == felt
+
+
+@pytest.mark.parametrize(
+    ("message", "prompt", "dataset"),
+    [
+        ({"cmd": "web:select_collect_task:another"}, "another", "/data/second"),
+        ({"cmd": "web:select_collect_task:step 1: fold"}, "step 1: fold", "/data/step_1:_fold"),
+        ({"cmd": "web:select_collect_task", "task": "../../叠毛巾"}, "../../叠毛巾", "/data/叠毛巾"),
+    ],
+)
+def test_a_chosen_task_names_the_next_take_and_its_dataset(message, prompt, dataset):
+    desk = in_state("armed")
+    assert ask(desk, message)["selected_collect_task"] == prompt
+    desk.press(A)
+    select, start = desk.station.takes.outbox
+    assert (select.dataset, select.datasets_by_task[prompt], start.task) == (dataset, dataset, prompt)
+
+    refusal = ask(desk, {"cmd": "web:select_collect_task:a task"})
+    assert (refusal["accepted"], refusal["selected_collect_task"]) == (False, prompt)
+    assert not ask(desk, {"cmd": "web:select_collect_task: "})["ok"]
 
 
 def test_the_status_has_the_originals_fields():

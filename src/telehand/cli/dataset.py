@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from telehand.cli.replay import replay
 from telehand.config.schema import DatasetFormat
 from telehand.errors import UserError
 
@@ -145,6 +146,7 @@ def drop(
 
 
 def register(app: typer.Typer) -> None:
+    tools.command()(replay)
     app.add_typer(tools, name="dataset")
 
 

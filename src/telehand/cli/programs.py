@@ -27,6 +27,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
 
     config: Config
     agenda: Agenda = Agenda(Task("", ""))
+    folder: str = ""  # private, and gone after the launch
     endpoints: Endpoints = Endpoints()
     port: int = 0
     web_port: int = 0
@@ -34,6 +35,8 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     token: str = ""
     page_url: str = ""
     takes: int = 0
+    poses: list[tuple[float, ...]] = []  # to replay
+    period_s: float = 0.0
 
 
 def _sim(job: Job, stop: threading.Event, ready: Ready) -> None:
@@ -69,7 +72,23 @@ def _recorder(job: Job, stop: threading.Event, ready: Ready) -> None:
 def _control(job: Job, stop: threading.Event, ready: Ready) -> None:
     from telehand.control.main import run
 
-    run(job.config, job.agenda, job.endpoints, stop, lambda: ready(""))
+    # After a restart the task must still be the chosen one, or the next takes would carry the wrong words.
+    memo = Path(job.folder, "task")
+    chosen = job.agenda.task(memo.read_bytes().decode()) if memo.exists() else job.agenda.chosen
+
+    def remember(prompt: str) -> None:
+        with contextlib.suppress(OSError):
+            memo.with_suffix(".new").write_bytes(prompt.encode())
+            memo.with_suffix(".new").replace(memo)
+
+    agenda = msgspec.structs.replace(job.agenda, chosen=chosen)
+    run(job.config, agenda, job.endpoints, stop, lambda: ready(""), remember)
+
+
+def _replay(job: Job, stop: threading.Event, ready: Ready) -> None:
+    from telehand.control.replay import run
+
+    run(job.config, job.agenda, job.endpoints, job.poses, job.period_s, stop, lambda: ready(""))
 
 
 def _console(job: Job, stop: threading.Event, ready: Ready) -> None:
@@ -94,6 +113,7 @@ PROGRAMS = {
     "control": _control,
     "console": _console,
     "autopilot": _autopilot,
+    "replay": _replay,
 }
 
 

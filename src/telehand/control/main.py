@@ -20,6 +20,7 @@ from telehand.control.audience import Audience
 from telehand.errors import BadMessage, UserError
 from telehand.kinematics.model import Kinematics
 from telehand.links import sockets
+from telehand.links.claim import claim_robot
 from telehand.links.endpoints import Endpoints
 from telehand.links.fourier_robot import FourierRobot
 from telehand.links.recorder import RecorderLink
@@ -37,6 +38,7 @@ log = logging.getLogger(__name__)
 @contextmanager
 def started(config: Config, agenda: Agenda, endpoints: Endpoints) -> Iterator["Control"]:
     with ExitStack() as stack:
+        stack.enter_context(claim_robot(config.transport))
         # Each context has its own I/O thread, so a picture on its way never delays an action.
         quick, bulk = zmq.Context(), zmq.Context()
         stack.callback(quick.destroy)
@@ -48,12 +50,21 @@ def started(config: Config, agenda: Agenda, endpoints: Endpoints) -> Iterator["C
 
 
 def run(
-    config: Config, agenda: Agenda, endpoints: Endpoints, stop: Event, on_ready: Callable[[], None]
+    config: Config,
+    agenda: Agenda,
+    endpoints: Endpoints,
+    stop: Event,
+    on_ready: Callable[[], None],
+    on_task: Callable[[str], None],
 ) -> None:
     with started(config, agenda, endpoints) as control:
         on_ready()
+        task = agenda.chosen
         while not stop.is_set():
             control.step()
+            if task is not control.station.takes.task:
+                task = control.station.takes.task
+                on_task(task.prompt)
 
 
 class Control:

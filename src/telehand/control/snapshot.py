@@ -109,7 +109,7 @@ class Snapshots:
         station = self._station
         teleop, words, hold = station.teleop, station.words, station.hold
         if station.mode is Mode.HOMING:
-            return f"The robot is going home. {words.arm} to stop it."
+            return f"{station.motion} is under way. {words.arm} to stop it."
         if teleop.feedback.problem(now_s):
             return "Get the robot ready. `telehand doctor` names what is missing."
         if teleop.source.latest is None:

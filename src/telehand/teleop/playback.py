@@ -19,6 +19,7 @@ class Playback:
         config: Config,
         kinematics: Kinematics,
         teleop: Teleop,
+        title: str,
         poses: Sequence[Vector],
         period_s: float,
         now_s: float,
@@ -32,6 +33,7 @@ class Playback:
             for name, slots in kinematics.robot.joint_slots.items()
             if name not in config.transport.disabled_groups
         }
+        self.title, self.finished = title, False
         self.needs_headset = False  # started from there, it must stay possible to stop it from there
 
     def step(self, now_s: float) -> Qpos | Hold:
@@ -42,4 +44,6 @@ class Playback:
         for name, slots in self._groups.items():
             if any(abs(a - b) > _MAX_LAG_RAD for a, b in zip(wanted[slots], sent[slots], strict=True)):
                 return rejected("too_fast", f"The {spoken(name)}'s path is beyond its speed or range.")
-        return self._teleop.gate.admit(wanted, now_s)
+        result = self._teleop.gate.admit(wanted, now_s)
+        self.finished = self.path.done and not isinstance(result, Hold)
+        return result

@@ -39,6 +39,7 @@ class Station:
         self.playback: Playback | None = None  # the latest
         self.hold: Hold | None = DISARMED  # why the last tick published nothing
         self.last_error = ""
+        self.stops = 0  # how often ARM off was asked for
         # For the caller, who empties them.
         self.robot_outbox: list[Target] = []
         self.spans: list[Span] = []
@@ -55,6 +56,10 @@ class Station:
     @property
     def words(self) -> Words:
         return words_of(self.teleop.source.latest)
+
+    @property
+    def motion(self) -> str:
+        return self.playback.title if self.playback else ""
 
     def take_vr(self, message: Input | Heartbeat | Event, now_s: float) -> bool:
         """Returns whether the message was a new frame."""
@@ -109,6 +114,7 @@ class Station:
             self._events.answer(event, *answer)
 
     def request(self, request: Request, now_s: float) -> Answer:
+        self.stops += request == "arm_off"
         return self._note(self._decide(request, now_s))
 
     def select_task(self, prompt: str) -> Answer:
@@ -117,15 +123,15 @@ class Station:
         self.takes.select(self.takes.agenda.task(prompt))
         return self._note(Answer(True, f"Task: {prompt}"))
 
-    def play(self, poses: Sequence[Vector], period_s: float, now_s: float) -> Answer:
+    def play(self, title: str, poses: Sequence[Vector], period_s: float, now_s: float) -> Answer:
         """Goes to the first pose at the speed of homing, and on through the rest. It stops like homing."""
         if self.mode is not Mode.OFF:
-            return Answer(False, f"ARM is on. {self.words.arm} before homing.")
+            return Answer(False, f"ARM is on. {self.words.arm} before {title.lower()}.")
         if hold := self.teleop.feedback.problem(now_s):
             return Answer(False, hold.text)
         self.teleop.set_mode(Mode.HOMING, now_s)
-        self.playback = Playback(self._config, self._kinematics, self.teleop, poses, period_s, now_s)
-        return Answer(True, f"Homing. {self.words.arm} to stop.")
+        self.playback = Playback(self._config, self._kinematics, self.teleop, title, poses, period_s, now_s)
+        return Answer(True, f"{title}. {self.words.arm} to stop.")
 
     def plan(self, now_s: float) -> Plan | Hold:
         """A tick is `plan`, then whatever input came meanwhile, then `commit`."""
@@ -143,33 +149,33 @@ class Station:
 
     def _step_playback(self, now_s: float) -> Qpos | Hold:
         assert self.playback is not None
-        if self.playback.path.done:
+        if self.playback.finished:
             self.teleop.set_mode(Mode.OFF, now_s)
-            self._note(Answer(True, "The robot is home."))
+            self._note(Answer(True, f"{self.playback.title} is done."))
             return DISARMED
         result = self.playback.step(now_s)
         if isinstance(result, Hold):
             self.teleop.set_mode(Mode.OFF, now_s)
-            self._warn(f"Homing stopped: {result.text}")
+            self._warn(f"{self.playback.title} stopped: {result.text}")
         return result
 
     def _press(self, event: Event, now_s: float) -> Answer:
-        offered_s, self._redo_offered_s = self._redo_offered_s, -math.inf
         match event.intent:
             case "arm_toggle" if self._b_stopped_homing:
                 self._b_stopped_homing = False
-                return Answer(True, "Homing stopped.")
+                return Answer(True, f"{self.motion} stopped.")
             case "arm_toggle":
                 return self.request("arm_on", now_s)
             case "record_toggle":
                 return self.request("start", now_s)
             case "record_cancel" if self.takes.running is None and self.takes.redoable:
-                if now_s - offered_s <= CONFIRM_S:
+                if now_s - self._redo_offered_s <= CONFIRM_S:
                     return self.request("redo", now_s)
                 # Asked twice, since a start that was held too long is this same press.
-                self._redo_offered_s = now_s
                 again = f"{self.words.discard} again to redo the last one."
-                return self._note(Answer(False, f"No take is running. {again}"))
+                answer = self._note(Answer(False, f"No take is running. {again}"))
+                self._redo_offered_s = now_s
+                return answer
             case "record_cancel":
                 return self.request("cancel", now_s)
             case "home":
@@ -192,7 +198,7 @@ class Station:
         match request, self.mode:
             case "arm_off", Mode.HOMING:
                 self.teleop.set_mode(Mode.OFF, now_s)
-                return Answer(True, "Homing stopped.")
+                return Answer(True, f"{self.motion} stopped.")
             case "arm_off", mode:
                 self.teleop.set_mode(Mode.OFF, now_s)
                 self.takes.stop()
@@ -202,7 +208,7 @@ class Station:
             case "redo", _:
                 return self._redo()
             case _, Mode.HOMING:
-                return Answer(False, f"The robot is homing. {words.arm} to stop it.")
+                return Answer(False, f"{self.motion} is under way. {words.arm} to stop it.")
             case "stop" | "cancel", _ if not recording:
                 return Answer(False, "No take is running.")
             case "stop", _:
@@ -214,7 +220,7 @@ class Station:
             case "start", Mode.OFF:
                 return Answer(False, f"ARM is off. {words.arm} before recording.")
             case "home", _:
-                return self.play([self._kinematics.robot.initial_qpos], 0.0, now_s)
+                return self.play("Homing", [self._kinematics.robot.initial_qpos], 0.0, now_s)
             case "arm_on", Mode.ARMED:
                 return Answer(True, "ARM is already on.")
         if hold := self.teleop.feedback.problem(now_s):
@@ -246,5 +252,6 @@ class Station:
 
     def _note(self, answer: Answer) -> Answer:
         self.answers.append(answer)
+        self._redo_offered_s = -math.inf  # an offer stands only while it is the last thing said
         self.last_error = "" if answer.accepted else answer.text
         return answer

@@ -1,0 +1,101 @@
+"""`telehand dataset replay`"""
+
+import os
+import select
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from msgspec.structs import replace
+
+from telehand.cli import options
+from telehand.cli.demo import on_loopback
+from telehand.cli.launcher import Launcher
+from telehand.cli.programs import Job
+from telehand.config.schema import Config
+from telehand.config.tasks import Agenda, Task
+from telehand.errors import UserError
+from telehand.protocol.robot import Qpos
+from telehand.robots.description import robot_names
+from telehand.robots.presets import robot_of
+
+
+def replay(
+    root: Annotated[Path, typer.Argument(metavar="DIR", help="The dataset.")],
+    episode: Annotated[int, typer.Option(min=0, metavar="N", help="The episode to play.")] = 0,
+    config: Annotated[
+        str | None,
+        typer.Option(metavar="C", help="The robot to move. Without it, the dataset's robot is simulated."),
+    ] = None,
+    sim: Annotated[bool, typer.Option("--sim", help="Simulate the config's robot.")] = False,
+    speed: Annotated[float, typer.Option(min=0.05, max=1, help="Less than 1 plays it more slowly.")] = 1.0,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Start without asking.")] = False,
+    web_port: options.WebPortOption = options.WEB_PORT,
+    headless: options.HeadlessOption = False,
+) -> None:
+    """Play an episode's actions on the simulator or a robot."""
+    from telehand.dataset.reader import Dataset
+
+    dataset, sim = Dataset(root.expanduser()), sim or config is None
+    recorded_on = str(dataset.info.get("robot_type"))
+    if config is None and recorded_on not in robot_names():
+        raise UserError(f"{root} was recorded on {recorded_on!r}, which is no preset. Pass --config.")
+    if not (sim or yes or os.isatty(0)):
+        raise UserError("This moves the robot, and there is no terminal to ask. Pass --yes to go ahead.")
+    loaded = options.read_config(config or recorded_on, None, open_channel=headless)
+    if recorded_on not in (robot_of(loaded).name, loaded.collection.schema.robot_type):
+        raise UserError(
+            f"{root} was recorded on {recorded_on!r}, not on {robot_of(loaded).name!r}. Check --config. "
+            "If they are the same robot, set collection.schema.robot_type to the dataset's name for it."
+        )
+    if episode >= len(dataset.episodes):
+        raise UserError(f"{root} has {len(dataset.episodes)} episodes, counted from 0. Check --episode.")
+    if not (column := dataset.column("action_qpos")):
+        raise UserError(f"{root} has no column of joint actions, so there is nothing to replay.")
+    poses = _checked(dataset.table(episode)[column].to_pylist(), loaded)
+
+    job = options.make_job(on_loopback(loaded) if sim else loaded, "replay", None, "", web_port=web_port)
+    with Launcher(replace(job, poses=poses, period_s=1 / (dataset.fps * speed))) as launcher:
+        launcher.job = _without_recording(launcher.job, f"Replay of episode {episode}")
+        said = launcher.start(*["sim"] * sim, *["recorder", "console"] * (not headless))
+        if not headless:
+            print(f"  Console   {said['console']}", flush=True)
+        if os.isatty(0) and not yes:
+            _ask(launcher, "The simulated robot is ready." if sim else "The robot will move. Stand clear.")
+        launcher.start("replay")
+        if not launcher.wait():
+            sys.exit(130)
+    print(f"Replayed episode {episode}.")
+
+
+def _checked(actions: list[list[float]], config: Config) -> list[Qpos]:
+    """Found now, a bad frame costs nothing. Found by the gate, it would leave the robot halfway."""
+    from telehand.kinematics.model import Kinematics
+
+    robot = robot_of(config)
+    ranges_rad = Kinematics(robot, config.robot.base_positions_m).ranges_rad
+    if not actions:
+        raise UserError("The episode has no frames. Choose another with --episode.")
+    for frame, action in enumerate(actions):
+        if not isinstance(action, list) or len(action) != len(robot.initial_qpos):
+            raise UserError(f"An action must have {len(robot.initial_qpos)} values for {robot.name}.")
+        for slot, value in enumerate(action):
+            low, high = ranges_rad.get(slot, (-1e6, 1e6))
+            if value is None or not low - 0.1 <= value <= high + 0.1:
+                raise UserError(f"Frame {frame}: value {slot} is {value}, out of its range. Nothing moved.")
+    return [tuple(action) for action in actions]
+
+
+def _without_recording(job: Job, title: str) -> Job:
+    """The recorder runs only to show the cameras, and must touch no dataset."""
+    return replace(job, agenda=Agenda(Task(title, os.path.join(job.folder, "unused"))))
+
+
+def _ask(launcher: Launcher, text: str) -> None:
+    print(f"{text} Enter starts, and Ctrl-C stops at any time. ", end="", flush=True)
+    while not select.select([0], [], [], 0.1)[0]:
+        if launcher.stopping.is_set():
+            sys.exit(130)
+    if sys.stdin.readline() not in ("\n", "y\n", "yes\n") or launcher.stopping.is_set():
+        sys.exit(130)

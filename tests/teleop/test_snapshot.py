@@ -1,0 +1,93 @@
+"""What the pages are told, step by step."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from telehand.control.snapshot import Snapshots
+from telehand.protocol import takes
+from tests.support import human_hands
+from tests.support.desk import A, B, Desk, client
+
+
+def shown(desk):
+    return Snapshots(desk.station, "id").now("", desk.now_s)
+
+
+def layers(desk):
+    return [layer.ok for layer in shown(desk).evidence]
+
+
+def test_following_the_next_step_leads_to_a_take():
+    desk = Desk()
+    assert (shown(desk).next_step, layers(desk)) == ("Press B to turn ARM on.", [True, True, None, None])
+    desk.press(B)
+    assert shown(desk).next_step == "Long-press a grip to move that arm."
+    desk.headset.down.add("right.grip")
+    desk.run(0.5)
+    assert [arm.grip_progress for arm in shown(desk).arms] == pytest.approx([0, 0.5], abs=0.02)
+    desk.press("right.grip", seconds=0.6)
+    assert [arm.following for arm in shown(desk).arms] == [False, True]
+    assert (shown(desk).next_step, layers(desk)) == ("Press A to start a take.", [True] * 4)
+    assert shown(desk).arms[1].target.position_m == pytest.approx(desk.eef("right_arm").position_m, abs=1e-3)
+    desk.press(A)
+    desk.run(2)
+    assert (shown(desk).take.recording, round(shown(desk).take.seconds)) == (True, 2)
+    desk.press(A)
+    desk.progress = takes.Progress(done={"a task": 2})
+    desk.step()
+    assert (shown(desk).task.done, shown(desk).task.target) == (2, 2)
+    assert "all its takes" in shown(desk).next_step
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"joints": human_hands.flat().ravel().tolist()}, "Choose ARM to turn ARM on."),
+        ({"profiles": ["telehand-console"]}, "Press B to turn ARM on."),
+    ],
+)
+def test_it_speaks_of_the_controls_that_the_operator_has(keys, words):
+    desk = Desk("gr3_fdh12")
+    desk.hand_keys = {"left": keys, "right": keys}
+    desk.step()
+    assert shown(desk).next_step == words
+    desk.station.request("arm_on", desk.now_s)
+    assert "grip" not in shown(desk).next_step + desk.station.answers[-1].text
+
+
+def test_each_hold_has_a_reason_and_a_way_out():
+    box = {"min": [-5, -5, -5], "max": [5, 5, Desk().eef("right_arm").position_m[2] + 0.02]}
+    desk = Desk(overrides=client(arms={"right_arm": {"workspace": box}})).engage()
+    assert shown(desk).hold == ""
+    desk.glide("right", (0, 0, 0.05))
+    assert "outside its workspace" in shown(desk).hold
+    assert (shown(desk).next_step, layers(desk)[2:]) == ("Move your hand back the way it came.", [False] * 2)
+    desk.glide("right", (0, 0, -0.05))
+    desk.untracked.add("left")
+    desk.step()
+    assert (shown(desk).hold, shown(desk).arms[0].tracked) == ("The left controller is not tracked.", False)
+    desk.run(0.5, frames=False)
+    assert ("input is late" in shown(desk).hold, layers(desk)[1]) == (True, False)
+    desk.robot_talks = False
+    desk.run(0.5)
+    assert ("feedback has stopped" in shown(desk).hold, shown(desk).qpos) == (True, ())
+
+
+def test_a_late_tick_is_a_warning_for_a_while():
+    desk = Desk().engage()
+    desk.now_s += 0.2
+    desk.step()
+    assert "running late" in shown(desk).warnings[0]
+    desk.run(3.1)
+    assert shown(desk).warnings == []
+
+
+def test_the_pages_types_are_up_to_date():
+    root = Path(__file__).parents[2]
+    made = subprocess.run(
+        [sys.executable, root / "scripts/web-types"], capture_output=True, text=True, check=True
+    )
+    assert made.stdout == (root / "web/src/shared/wire.ts").read_text()

@@ -22,6 +22,7 @@ const CLOSE_REASONS: Record<number, string> = {
 export class Link {
   private socket?: WebSocket;
   private stuckTimer?: number;
+  private retryTimer?: number;
   private readonly path: string;
 
   /** `onProblem` gets an empty text once connected. */
@@ -47,6 +48,13 @@ export class Link {
     return true;
   }
 
+  /** Gives up the node's place for good. */
+  close(): void {
+    this.drop();
+    clearTimeout(this.retryTimer);
+    this.retryTimer = undefined;
+  }
+
   private connect(): void {
     const socket = new WebSocket(`${location.protocol === "https:" ? "wss" : "ws"}://${location.host}${this.path}`);
     let opened = false;
@@ -59,20 +67,24 @@ export class Link {
     };
     socket.onmessage = (event) => this.onReply(JSON.parse(event.data));
     socket.onclose = (event) => {
-      if (opened) this.onProblem(CLOSE_REASONS[event.code] ?? "The connection was lost. Reconnecting…");
+      if (opened) this.onProblem(CLOSE_REASONS[event.code] ?? (event.reason || "The connection was lost. Reconnecting…"));
       else void this.diagnose();
       this.retry();
     };
   }
 
   private retry(): void {
+    this.drop();
+    this.retryTimer = setTimeout(() => this.connect(), RETRY_MS);
+  }
+
+  private drop(): void {
     this.stopWatching();
     if (this.socket) {
       this.socket.onopen = this.socket.onmessage = this.socket.onclose = null;
       this.socket.close();
     }
     this.socket = undefined;
-    setTimeout(() => this.connect(), RETRY_MS);
   }
 
   private watchForStall(): void {
@@ -90,7 +102,7 @@ export class Link {
   /** A browser hides why a WebSocket failed to open, but not why a request to the same address did. */
   private async diagnose(): Promise<void> {
     const response = await fetch(this.path).catch(() => undefined);
-    if (this.socket?.readyState === WebSocket.OPEN) return;
+    if (this.socket?.readyState === WebSocket.OPEN || this.retryTimer === undefined) return;
     this.onProblem(
       response?.status === 401
         ? "The token is wrong. Open the address that the node printed."

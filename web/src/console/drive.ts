@@ -1,0 +1,154 @@
+// The controls for driving without a headset, put together for one robot.
+
+import { Vector3 } from "three";
+import { KEYS } from "../shared/keys";
+import type { Twin } from "../shared/twin";
+import type { Snapshot } from "../shared/wire";
+import { isTyping } from "./commands";
+import { byId, fill, make, setAttribute, setText, titled } from "./dom";
+import type { Driver } from "./driver";
+import { type Limits, VirtualHand } from "./hand";
+import { Handles } from "./handles";
+import { Jogs } from "./jog";
+import { Props, type Scene } from "./props";
+import { Steering } from "./steering";
+import type { Viewport } from "./viewport";
+
+/** From src/telehand/console/stage.py. */
+export interface Setup extends Limits {
+  grasps: string[];
+  toggling: string[];
+  scene: Scene;
+}
+
+export class Drive {
+  readonly props: Props;
+  private readonly steering: Steering;
+  private readonly handles: Handles;
+  private readonly jogs: Jogs;
+  private readonly armButtons = new Map<VirtualHand, HTMLElement>();
+  private readonly slider = byId<HTMLInputElement>("closing");
+  private readonly shapes = byId<HTMLSelectElement>("grasp-shape");
+  private armed = false;
+
+  constructor(
+    private readonly driver: Driver,
+    viewport: Viewport,
+    twin: Twin,
+    private readonly setup: Setup,
+  ) {
+    const { arms } = twin.shapes;
+    const hands = (driver.hands = arms.map((arm, at) => {
+      // The scene gives the last arm's grasp point, and the other is its mirror image.
+      const tipM = new Vector3(...setup.scene.grasp_point_m).multiply(new Vector3(1, at === arms.length - 1 ? 1 : -1, 1));
+      return new VirtualHand(arm, twin, tipM, setup, setup.toggling.includes(arm.name));
+    }));
+    this.props = new Props(setup.scene, twin);
+    this.steering = new Steering(hands, this.props);
+    this.handles = new Handles(viewport, this.steering, (hand) => this.press(hand));
+    this.jogs = new Jogs(viewport.camera, this.steering, () => this.press());
+    driver.onHold = () => this.letGo();
+    driver.onStep = (elapsedS) => {
+      this.jogs.step(elapsedS);
+      if (viewport.orbit) this.handles.show();
+    };
+    byId("overlay").hidden = !viewport.orbit;
+
+    for (const hand of hands) this.armButtons.set(hand, this.armButton(hand));
+    byId("drive-arms").replaceChildren(...this.armButtons.values());
+    fill(this.shapes, setup.grasps, (value) => Object.assign(make("option", "", titled(value)), { value }));
+    byId("grasp").onclick = () => this.grasp();
+    this.slider.oninput = () => this.press() && this.steering.selected.close(this.slider.valueAsNumber);
+    this.shapes.onchange = () => {
+      this.chooseGrasp(this.shapes.selectedIndex);
+      this.shapes.blur();
+    };
+    onkeydown = (event) => this.keyDown(event);
+    onkeyup = (event) => this.jogs.release(event.code);
+  }
+
+  dispose(): void {
+    this.driver.leave();
+    this.handles.dispose();
+  }
+
+  show(snapshot: Snapshot): void {
+    const { driver, steering } = this;
+    const { selected } = steering;
+    this.armed = snapshot.mode === "armed";
+    if (!this.armed) steering.forget();
+    for (const [hand, button] of this.armButtons) {
+      setAttribute(button, "hidden", !hand.view);
+      setAttribute(button, "aria-pressed", String(hand === selected));
+      setAttribute(button, "data-tone", hand.view?.following ? "good" : hand.view?.authorized ? "warn" : "idle");
+    }
+    setText(byId("grasp-label"), selected.toggles ? "Toggle" : selected.closing > 0 ? "Release" : "Grasp");
+    this.slider.valueAsNumber = selected.closing;
+    setAttribute(this.slider, "hidden", selected.toggles);
+    setAttribute(this.shapes, "hidden", !selected.view?.grasp);
+    setAttribute(this.shapes, "disabled", selected.closing > 0);
+    if (selected.view?.grasp && this.shapes.value !== selected.view.grasp) this.shapes.value = selected.view.grasp;
+    setText(byId("coach"), driver.problem || this.advice(snapshot));
+    setAttribute(byId("coach"), "data-problem", !!driver.problem);
+  }
+
+  private advice({ take, arms }: Snapshot): string {
+    if (!this.armed) return "Press Turn ARM on. Space stops the robot at any time.";
+    if (!take.recording && !arms.some((arm) => arm.authorized)) return "Press Record, or drag a handle to practise first.";
+    const advice = this.steering.advice();
+    return take.recording ? advice : advice.replace(" Save the take.", "");
+  }
+
+  /** Selects the hand and asks for its arm. Returns whether it may move. */
+  private press(hand = this.steering.selected): boolean {
+    this.select(hand);
+    this.driver.engage(hand);
+    return this.armed;
+  }
+
+  private select(hand: VirtualHand): void {
+    if (hand !== this.steering.selected) this.letGo();
+    this.steering.selected = hand;
+  }
+
+  private letGo(): void {
+    this.handles.letGo();
+    this.jogs.letGo();
+  }
+
+  private grasp(): void {
+    const { selected } = this.steering;
+    if (this.press()) selected.close(selected.closing > 0 ? 0 : 1);
+  }
+
+  private chooseGrasp(index: number): void {
+    const [{ selected }, { grasps }] = [this.steering, this.setup];
+    const current = grasps.indexOf(selected.view?.grasp ?? "");
+    if (current >= 0 && selected.closing === 0) selected.flick((index - current + grasps.length) % grasps.length);
+  }
+
+  /** The first press takes the arm. A press on the one that is selected and follows lets it go. */
+  private armButton(hand: VirtualHand): HTMLElement {
+    const side = hand.arm.hand;
+    const button = make("button", "dot", titled(side), make("kbd", "", side[0]!.toUpperCase()));
+    button.onclick = () => {
+      if (hand === this.steering.selected && hand.view?.authorized) this.driver.act(side);
+      else this.press(hand);
+    };
+    return button;
+  }
+
+  private keyDown(event: KeyboardEvent): void {
+    if (!this.driver.driving || isTyping(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+    const key = event.key.toLowerCase();
+    const action = KEYS[key];
+    const button = [...this.armButtons].find(([hand]) => hand.arm.hand === action)?.[1];
+    const own: Record<string, (() => void) | undefined> = {
+      g: () => this.grasp(),
+      n: () => this.chooseGrasp(this.shapes.selectedIndex + 1),
+    };
+    const act = button ? () => button.click() : action ? () => this.driver.act(action) : own[key];
+    if (this.jogs.keyDown(event) || act) event.preventDefault();
+    if (!event.repeat) act?.();
+  }
+}

@@ -1,0 +1,127 @@
+// Stands in for a headset: streams the virtual hands to the node, as ordinary frames.
+//
+// It takes the node's one place only when asked to. Whenever the page loses the user's attention, the arms hold.
+
+import { type Action, Framer, NO_CONTROLLERS } from "../shared/frames";
+import { Link, type Reply } from "../shared/link";
+import type { Snapshot } from "../shared/wire";
+import { tell } from "./commands";
+import { token } from "./dom";
+import type { VirtualHand } from "./hand";
+
+const FRAME_MS = 1000 / 60;
+const ASK_AGAIN_MS = 1500;
+const LEAVE_HIDDEN_MS = 30_000; // a forgotten tab must not keep a headset out
+const SETTLE_MS = 1200; // a node that turns us away first lets the socket open
+
+export class Driver {
+  hands: VirtualHand[] = [];
+  /** Why the node is not ours yet. */
+  problem = "";
+  /** Called before each frame, with the seconds since the last. */
+  onStep: (elapsedS: number) => void = () => {};
+  onHold: () => void = () => {};
+  private link?: Link;
+  private timer?: number;
+  private settleTimer?: number;
+  private readonly framer = new Framer();
+  private actions: Action[] = [];
+  private readonly askedMs = new Map<VirtualHand, number>();
+  private steppedMs = 0;
+  private seenMs = 0;
+
+  constructor(private readonly snapshot: () => Snapshot | undefined) {
+    addEventListener("blur", () => this.hold());
+    addEventListener("pagehide", () => this.leave());
+    document.addEventListener("visibilitychange", () => {
+      if (!document.hidden) return;
+      this.framer.noteBreak("hidden");
+      this.hold();
+    });
+  }
+
+  get driving(): boolean {
+    return !!this.link;
+  }
+
+  start(): void {
+    if (this.link) return;
+    this.problem = "Connecting…";
+    this.link = new Link(token, onReply, (problem) => this.takeProblem(problem));
+    this.steppedMs = this.seenMs = performance.now();
+    this.timer = setInterval(() => this.step(), FRAME_MS);
+  }
+
+  leave(): void {
+    this.hold();
+    clearInterval(this.timer);
+    this.link?.close();
+    this.link = undefined;
+  }
+
+  /** It goes out with the next frame, or not at all. */
+  act(action: Action): void {
+    if (this.link && !this.actions.includes(action)) this.actions.push(action);
+  }
+
+  /** For a new press on one of an arm's controls, which is the console's long press. */
+  engage(hand: VirtualHand): void {
+    const nowMs = performance.now();
+    if (this.snapshot()?.mode !== "armed") return tell("ARM is off. Turn it on first.", false);
+    // The action is a toggle, so asking twice before control has answered would undo it.
+    if (hand.view?.authorized || nowMs - (this.askedMs.get(hand) ?? -Infinity) < ASK_AGAIN_MS) return;
+    this.askedMs.set(hand, nowMs);
+    this.act(hand.arm.hand);
+  }
+
+  hold(): void {
+    if (!this.link) return;
+    this.onHold();
+    for (const hand of this.hands) hand.halt();
+    this.askedMs.clear();
+    this.actions = ["hold"];
+    this.step();
+  }
+
+  observe({ arms, mode }: Snapshot): void {
+    for (const hand of this.hands) {
+      hand.observe(arms.find((arm) => arm.name === hand.arm.name));
+      if (hand.view?.authorized) this.askedMs.delete(hand);
+      if (mode === "homing") hand.relax();
+    }
+  }
+
+  private takeProblem(problem: string): void {
+    for (const hand of this.hands) hand.relax();
+    clearTimeout(this.settleTimer);
+    if (problem) this.problem = problem;
+    else this.settleTimer = setTimeout(() => (this.problem = ""), this.problem === "Connecting…" ? 0 : SETTLE_MS);
+  }
+
+  private step(): void {
+    const nowMs = performance.now();
+    const elapsedS = (nowMs - this.steppedMs) / 1000;
+    this.steppedMs = nowMs;
+    if (!document.hidden) this.seenMs = nowMs;
+    else if (nowMs - this.seenMs > LEAVE_HIDDEN_MS) {
+      this.seenMs = nowMs;
+      return this.leave();
+    }
+    // Without news of the robot, the hands stay still.
+    if (this.snapshot()) {
+      this.onStep(elapsedS);
+      for (const hand of this.hands) hand.step(elapsedS);
+    }
+    const sent = this.link?.send(() => {
+      const controllers = { ...NO_CONTROLLERS };
+      for (const hand of this.hands) controllers[hand.arm.hand] = hand.controller();
+      return this.framer.encode(nowMs, controllers, document.hidden ? "hidden" : "visible", this.actions);
+    });
+    // A command that could not go out now must not fire later. But it may have meant "stop".
+    this.actions = sent || !this.actions.length ? [] : ["hold"];
+  }
+}
+
+function onReply({ message, accepted }: Reply): void {
+  if (typeof message === "string" && message) tell(message, accepted === true);
+}

@@ -1,0 +1,191 @@
+// A virtual controller. It glides toward a goal as a person's hand would, and time is an argument.
+//
+// - It has a speed limit, and stays on a leash from where the arm really is. So control's jump guard does not
+//   trip, and a refused or blocked target is never left far behind.
+// - A goal that the arm makes no progress toward is forgotten, so that it cannot play out later.
+//
+// Poses are in the twin's scene, whose y is up, and are those of the point between the fingertips.
+
+import { MathUtils, Matrix4, type Object3D, Quaternion, Vector3 } from "three";
+import type { Controller } from "../shared/frames";
+import type { Twin } from "../shared/twin";
+import type { ArmShape, ArmView } from "../shared/wire";
+
+export interface Pose {
+  position: Vector3;
+  turn: Quaternion;
+}
+
+export interface Limits {
+  max_jump_m: number;
+  max_jump_rad: number;
+}
+
+const PROFILES = ["telehand-console"];
+const SPEED = { m: 0.25, rad: 0.9, trigger: 1.4 }; // each second
+const EASE_S = 0.08;
+const LEASH = 0.45; // of the jump guard's limit: two leashes apart is still within it
+const LONGEST_STEP_S = 0.05;
+const PATIENCE_S = 1.5;
+const TAP_S = 0.3;
+const WAKE = 0.1; // fingers and grippers stay as they are until the trigger has moved
+
+const copyOf = ({ position, turn }: Pose): Pose => ({ position: position.clone(), turn: turn.clone() });
+
+function poseOf(object: Object3D): Pose {
+  return { position: object.getWorldPosition(new Vector3()), turn: object.getWorldQuaternion(new Quaternion()) };
+}
+
+export class VirtualHand {
+  goal?: Pose;
+  /** While the user is holding the goal, it is not forgotten. */
+  steered = false;
+  /** How far the grasp is to close, from 0 to 1. */
+  closing = 0;
+  view?: ArmView;
+  private target?: Pose; // as control has it; none unless the arm is authorized
+  private readonly xr: Pose = { position: new Vector3(), turn: new Quaternion() };
+  private trigger = 0;
+  private tap = { level: 0, leftS: 0 };
+  private stick: number[] = [];
+  private stuckS = 0;
+
+  constructor(
+    readonly arm: ArmShape,
+    private readonly twin: Twin,
+    private readonly eefToTipM: Vector3,
+    private readonly limits: Limits,
+    /** Each pull of the trigger opens or closes this gripper. */
+    readonly toggles: boolean,
+  ) {}
+
+  get measured(): Pose {
+    return this.tipOf(poseOf(this.twin.bodies[this.arm.eef_body]!));
+  }
+
+  /** Where it is, or is going. */
+  get aim(): Pose {
+    return copyOf(this.goal ?? this.target ?? this.measured);
+  }
+
+  get keepsUp(): boolean {
+    const { aim, target } = this;
+    return !!target && aim.position.distanceTo(target.position) < 0.02 && aim.turn.angleTo(target.turn) < 0.1;
+  }
+
+  observe(view: ArmView | undefined): void {
+    if (this.view?.authorized && !view?.authorized) this.halt();
+    this.view = view;
+    if (!view?.authorized || !view.target) this.target = undefined;
+    else if (!this.target) {
+      const reference = poseOf(this.twin.bodies[this.arm.reference_body]!);
+      const [w, x, y, z] = view.target.quat_wxyz;
+      const position = new Vector3(...view.target.position_m).applyQuaternion(reference.turn).add(reference.position);
+      this.target = this.tipOf({ position, turn: reference.turn.multiply(new Quaternion(x, y, z, w)) });
+    }
+  }
+
+  /** Stays where it is, with the grasp as it is. */
+  halt(): void {
+    this.goal = undefined;
+    this.closing = this.trigger;
+    this.tap.leftS = 0;
+  }
+
+  /** Control waits for a released trigger after each new connection. That alone opens nothing. */
+  relax(): void {
+    this.trigger = 0;
+    this.halt();
+  }
+
+  close(share: number): void {
+    if (this.toggles) this.tap = { level: 1, leftS: TAP_S };
+    else if ((this.closing = share) === 0) this.wake();
+  }
+
+  /** Has an open hand take its grasp's shape. */
+  wake(): void {
+    if (!this.toggles && this.trigger === 0) this.tap = { level: WAKE, leftS: TAP_S };
+  }
+
+  /** Each flick of the stick picks the next grasp. */
+  flick(times: number): void {
+    this.stick = Array.from({ length: times }, () => [0, 1, 0]).flat();
+    this.wake();
+  }
+
+  step(elapsedS: number): void {
+    const stepS = Math.min(elapsedS, LONGEST_STEP_S);
+    const progressed = this.glide(stepS);
+    const pending = this.goal || (!this.target && (this.trigger !== this.closing || this.tap.leftS > 0));
+    this.stuckS = progressed || this.steered || !pending ? 0 : this.stuckS + stepS;
+    if (this.target && !this.stick.length) {
+      this.trigger += MathUtils.clamp(this.closing - this.trigger, -SPEED.trigger * stepS, SPEED.trigger * stepS);
+      this.tap.leftS -= stepS;
+    }
+    if (this.stuckS < PATIENCE_S) return;
+    this.stuckS = 0;
+    if (!this.target) this.halt();
+    // Back from a refused target, or the arm would stay held, and the other one with it.
+    else this.goal = this.view?.following ? undefined : this.measured;
+  }
+
+  /** Call it once for each frame that is sent. */
+  controller(): Controller {
+    const tapping = this.tap.leftS > 0 && this.tap.leftS < TAP_S;
+    const value = tapping ? Math.max(this.trigger, this.tap.level) : this.trigger;
+    const { x, y, z, w } = this.xr.turn;
+    return {
+      valid: true,
+      position: this.xr.position.toArray(),
+      orientation_xyzw: [x, y, z, w],
+      profiles: PROFILES,
+      buttons: [{ pressed: false, touched: false, value }],
+      axes: [0, 0, this.stick.shift() ?? 0, 0],
+    };
+  }
+
+  private glide(stepS: number): boolean {
+    const { goal, target } = this;
+    if (!goal || !target) return false;
+    const [gapM, gapRad] = [target.position.distanceTo(goal.position), target.turn.angleTo(goal.turn)];
+    if (gapM < 2e-4 && gapRad < 2e-3) {
+      if (this.view?.following) this.goal = undefined;
+      return false;
+    }
+    const share = (gap: number, speed: number) => Math.min(stepS / EASE_S, (speed * stepS) / Math.max(gap, 1e-9));
+    const position = target.position.clone().lerp(goal.position, share(gapM, SPEED.m));
+    const turn = target.turn.clone().slerp(goal.turn, share(gapRad, SPEED.rad));
+    const next = { position, turn };
+    const strain = this.strain(next);
+    if (strain > 1 && strain >= this.strain(target)) return false;
+    this.lead(this.eefOf(target), this.eefOf(next));
+    this.target = next;
+    return true;
+  }
+
+  /** 1 where the leash is taut. */
+  private strain(tip: Pose): number {
+    const [wanted, real] = [this.eefOf(tip), this.eefOf(this.measured)];
+    const { max_jump_m, max_jump_rad } = this.limits;
+    return Math.max(wanted.position.distanceTo(real.position) / max_jump_m, wanted.turn.angleTo(real.turn) / max_jump_rad) / LEASH;
+  }
+
+  /** Moves the controller by as much as the retargeter needs to move the arm from one pose to the other. */
+  private lead(from: Pose, to: Pose): void {
+    const [x, y, z] = this.arm.base_from_xr_rotation.map((row) => new Vector3(...row));
+    const xrFromBase = new Quaternion().setFromRotationMatrix(new Matrix4().makeBasis(x!, y!, z!)); // rows as columns
+    const xrFromScene = xrFromBase.multiply(poseOf(this.twin.bodies[this.arm.reference_body]!).turn.invert());
+    this.xr.position.addScaledVector(to.position.sub(from.position).applyQuaternion(xrFromScene), 1 / this.arm.position_scale);
+    const turned = xrFromScene.clone().multiply(to.turn).multiply(from.turn.invert()).multiply(xrFromScene.invert());
+    this.xr.turn.premultiply(turned).normalize();
+  }
+
+  private tipOf(eef: Pose): Pose {
+    return { position: this.eefToTipM.clone().applyQuaternion(eef.turn).add(eef.position), turn: eef.turn };
+  }
+
+  private eefOf(tip: Pose): Pose {
+    return { position: this.eefToTipM.clone().negate().applyQuaternion(tip.turn).add(tip.position), turn: tip.turn.clone() };
+  }
+}

@@ -1,0 +1,80 @@
+// Puts a snapshot into words: the state, the next step, the take, the evidence and the delays.
+
+import type { Delays, Snapshot } from "../shared/wire";
+import { byId, fill, make, setAttribute, setText, titled } from "./dom";
+
+const MODES = { off: ["ARM off", "idle"], armed: ["ARM on", "good"], homing: ["Moving by itself", "warn"] } as const;
+const STAGES: [keyof Delays, string][] = [
+  ["to_node_ms", "Page to node"],
+  ["to_control_ms", "Node to control"],
+  ["solve_ms", "IK and checks"],
+  ["feedback_ms", "Robot feedback"],
+];
+const FULL_BAR_MS = 50;
+
+const delayRows = STAGES.map(([key, name]) => {
+  const [bar, value] = [make("div"), make("span", "value")];
+  byId("delays").append(make("li", "", make("span", "", name), make("div", "bar", bar), value));
+  return { key, bar, value };
+});
+
+function showState(text: string, tone: string): void {
+  setText(byId("state"), text);
+  setAttribute(byId("state"), "data-tone", tone);
+  if (document.title !== `${text} · Telehand`) document.title = `${text} · Telehand`;
+}
+
+/** Everything on the page is then old, and must look it. An empty `problem` ends that. */
+export function showLost(problem: string): void {
+  document.body.classList.toggle("lost", !!problem);
+  setAttribute(byId("lost"), "hidden", !problem);
+  setText(byId("lost-reason"), problem);
+  setAttribute(byId("controls"), "disabled", !!problem);
+  if (problem) showState("State unknown", "danger");
+}
+
+export function showSnapshot(snapshot: Snapshot): void {
+  const { mode, take, hold } = snapshot;
+  const [modeText, tone] = MODES[mode];
+  showState(take.recording ? "Recording" : modeText, take.recording ? "danger" : tone);
+  setAttribute(document.body, "data-mode", mode);
+  // Control marks a command's name with backticks.
+  fill(byId("next-step"), snapshot.next_step.split("`").map((part, at) => [part, at % 2] as const), ([part, isCode]) =>
+    make(isCode ? "code" : "span", "", part),
+  );
+  const problems = [hold && `Holding: ${hold}`, ...snapshot.arms.map((arm) => arm.problem), ...snapshot.warnings];
+  fill(byId("warnings"), [...new Set(problems.filter(Boolean))], (text) => make("li", "", text));
+  showTake(snapshot);
+  fill(byId("arms"), snapshot.arms.map(({ name, authorized, following }) => ({ name, authorized, following })), (arm) => {
+    const chip = make("li", "dot", `${titled(arm.name)} ${arm.following ? "follows" : arm.authorized ? "is held" : "rests"}`);
+    chip.dataset.tone = arm.following ? "good" : arm.authorized ? "warn" : "idle";
+    return chip;
+  });
+  fill(byId("evidence"), snapshot.evidence, ({ name, ok, detail }) => {
+    const row = make("li", "", make("b", "dot", name), make("span", "clipped", detail));
+    row.dataset.tone = ok ? "good" : ok === null ? "idle" : "danger";
+    row.title = detail;
+    return row;
+  });
+  for (const { key, bar, value } of delayRows) {
+    const delayMs = snapshot.delays[key];
+    setText(value, delayMs === null ? "–" : `${delayMs.toFixed(delayMs < 100 ? 1 : 0)} ms`);
+    setAttribute(bar, "style", `width: ${Math.ceil(100 * Math.min((delayMs ?? 0) / FULL_BAR_MS, 1))}%`);
+    setAttribute(bar, "data-tone", (delayMs ?? 0) > FULL_BAR_MS ? "warn" : "");
+  }
+}
+
+function showTake({ mode, take }: Snapshot): void {
+  const seconds = Math.floor(take.seconds);
+  const clock = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+  setText(byId("take-state"), take.recording ? `Recording ${clock}` : take.saving ? "Saving…" : "Not recording");
+  setAttribute(byId("take-state"), "data-tone", take.recording ? "danger" : take.saving ? "warn" : "idle");
+  setText(byId("arm-label"), mode === "off" ? "Turn ARM on" : mode === "armed" ? "Turn ARM off" : "Stop moving");
+  setAttribute(byId("arm"), "class", mode === "off" ? "primary" : "");
+  setText(byId("record-label"), take.recording ? "Save take" : "Record");
+  setAttribute(byId("record"), "class", mode === "armed" ? "primary" : "");
+  setAttribute(byId("record"), "disabled", mode !== "armed");
+  setAttribute(byId("discard"), "disabled", !take.recording);
+  setAttribute(byId("home"), "disabled", mode !== "off");
+  setAttribute(byId("redo"), "disabled", take.recording || take.saving > 0);
+}

@@ -1,0 +1,118 @@
+// Turns what the mouse and the keys ask for into the hands' goals.
+//
+// A mouse has no depth. So in the simulator a goal snaps to above the block or the tray, comes down the way
+// that a grasp needs, and stops short of the table. With a real robot it goes only where it is put.
+
+import { Quaternion, Vector3 } from "three";
+import type { Pose, VirtualHand } from "./hand";
+import { type Props, TRAY_HALF_M } from "./props";
+
+const FURTHEST_M = 0.6; // from the hand: near the horizon, a pixel is metres
+const CARRY_M = 0.07;
+const LIFTED_M = 0.04;
+const HELD_M = 0.06;
+const ARRIVED_M = 0.012;
+
+export type Spot = "block" | "tray";
+
+export class Steering {
+  selected: VirtualHand;
+  /** The scene's grasp is for this hand. */
+  private readonly picker: VirtualHand;
+  private snap?: { spot: Spot; bottom: Vector3 };
+
+  constructor(
+    readonly hands: VirtualHand[],
+    readonly props: Props,
+  ) {
+    this.selected = this.picker = hands[hands.length - 1]!;
+  }
+
+  /** The place that the selected hand would snap to. */
+  get wanted(): { spot: Spot; position: Vector3 } | undefined {
+    const { props } = this;
+    if (!props.present || this.selected !== this.picker) return undefined;
+    if (this.picker.closing === 0) return { spot: "block", position: props.block };
+    return this.holdsBlock && props.tray ? { spot: "tray", position: props.tray } : undefined;
+  }
+
+  get snapped(): Spot | undefined {
+    return this.selected === this.picker ? this.snap?.spot : undefined;
+  }
+
+  moveTo(position: Vector3): void {
+    if (this.selected === this.picker) this.snap = undefined;
+    this.aim({ ...this.selected.aim, position });
+  }
+
+  snapToWanted(): void {
+    const { wanted, props, picker } = this;
+    if (!wanted || this.snap?.spot === wanted.spot) return;
+    const [pose, bottom] = [picker.aim, wanted.position];
+    if (wanted.spot === "block") {
+      pose.turn = props.graspTurn;
+      picker.wake();
+    } else {
+      bottom.add(picker.measured.position.sub(props.block)); // closing fingers have shifted the block
+    }
+    this.snap = { spot: wanted.spot, bottom };
+    pose.position.y = Math.max(pose.position.y, bottom.y + (wanted.spot === "block" ? props.approach.y : CARRY_M));
+    this.aim(pose);
+  }
+
+  raise(byM: number): void {
+    const pose = this.selected.aim;
+    pose.position.y += byM;
+    this.aim(pose);
+  }
+
+  turn(axis: Vector3, byRad: number): void {
+    const pose = this.selected.aim;
+    pose.turn.premultiply(new Quaternion().setFromAxisAngle(axis, byRad));
+    this.aim(pose);
+  }
+
+  /** After the arm has moved by other means. */
+  forget(): void {
+    this.snap = undefined;
+  }
+
+  /** The next move of the demo's task. */
+  advice(): string {
+    const { props, picker, snap } = this;
+    if (!props.present || this.selected !== picker) return "Drag a handle to move that hand. Scroll to raise or lower it.";
+    const { block, tray } = props;
+    const [tip, lifted] = [picker.measured.position, block.y - props.restingY > LIFTED_M];
+    const lowered = !!snap && tip.distanceTo(snap.bottom) < ARRIVED_M;
+    if (picker.closing === 0) {
+      const inTray = tray && Math.max(Math.abs(block.x - tray.x), Math.abs(block.z - tray.z)) < TRAY_HALF_M;
+      if (inTray && !lifted) return "The block is in the tray. Save the take.";
+      if (snap?.spot !== "block") return "Drag the blue handle onto the red block.";
+      return lowered ? "Press Grasp." : "Scroll, or drag the arrows, to lower the hand all the way.";
+    }
+    if (!this.holdsBlock) return "The block is not in the hand. Press Release, and try again.";
+    if (snap?.spot === "tray") return lowered ? "Press Release." : "Lower the block into the tray.";
+    if (!lifted) return "Scroll, or drag the arrows, to lift the block.";
+    return tray ? "Drag the handle onto the blue tray." : "The block is lifted. Save the take.";
+  }
+
+  private get holdsBlock(): boolean {
+    return this.props.block.distanceTo(this.picker.measured.position) < HELD_M;
+  }
+
+  private aim(pose: Pose): void {
+    const { props, selected } = this;
+    const { position } = pose;
+    if (this.snap && this.snapped) {
+      const { bottom, spot } = this.snap;
+      const aboveM = Math.max(position.y - bottom.y, 0);
+      const slant = spot === "block" ? props.approach : new Vector3(0, 1, 0);
+      position.copy(bottom).addScaledVector(slant, Math.min(aboveM / (slant.y || 1), 1)).setY(bottom.y + aboveM);
+    } else if (props.present) {
+      position.y = Math.max(position.y, Math.min(props.restingY, selected.aim.position.y));
+    }
+    const from = selected.measured.position;
+    position.sub(from).clampLength(0, FURTHEST_M).add(from);
+    selected.goal = pose;
+  }
+}

@@ -1,0 +1,131 @@
+// The twin in a box that the mouse can orbit. It draws only on change, and without WebGL still poses the twin.
+
+import * as THREE from "three";
+import { OrbitControls } from "three/addons/controls/OrbitControls.js";
+import { COLOURS } from "../shared/theme";
+import { addLights, Twin } from "../shared/twin";
+import type { ArmView, RobotShapes } from "../shared/wire";
+import { make } from "./dom";
+
+const FROM = new THREE.Vector3(0.62, 0.62, -1).normalize(); // ahead of the robot, above it and to its right
+const MARGIN_M = 0.13;
+const SOFTWARE_FRAME_MS = 100; // without a graphics card, drawing takes the time that control needs
+const STILL = 5e-4;
+
+export class Viewport {
+  readonly scene = new THREE.Scene();
+  readonly camera = new THREE.PerspectiveCamera(32, 1, 0.05, 40);
+  /** Missing where there is no WebGL. */
+  readonly orbit?: OrbitControls;
+  twin?: Twin;
+  private readonly renderer?: THREE.WebGLRenderer;
+  private readonly floor = new THREE.GridHelper(6, 24, COLOURS.line, COLOURS.line);
+  private readonly frameMs: number;
+  private drawnMs = -Infinity;
+  private pending = false;
+  private shown = { qpos: [] as readonly number[], targets: "" };
+
+  constructor(readonly element: HTMLElement) {
+    // Asked for here, since three.js logs an error when it gets none.
+    const canvas = make("canvas");
+    const software = !hasGraphicsCard();
+    const context = canvas.getContext("webgl2", { antialias: !software, alpha: true });
+    this.frameMs = software ? SOFTWARE_FRAME_MS : 0;
+    addLights(this.scene);
+    this.scene.add(this.floor);
+    this.scene.fog = new THREE.Fog(COLOURS.background, 4, 9);
+    element.prepend(context ? canvas : make("p", "empty", "This browser has no WebGL, so the robot is not drawn."));
+    if (!context) return;
+    this.renderer = new THREE.WebGLRenderer({ canvas, context });
+    this.orbit = Object.assign(new OrbitControls(this.camera, canvas), { minDistance: 0.3, maxDistance: 8 });
+    this.orbit.addEventListener("change", () => this.redraw());
+    canvas.addEventListener("dblclick", () => this.resetView());
+    canvas.addEventListener("webglcontextrestored", () => this.redraw());
+    new ResizeObserver(() => this.resize()).observe(element);
+  }
+
+  show(shapes: RobotShapes): Twin {
+    this.twin?.dispose();
+    const twin = (this.twin = new Twin(shapes));
+    this.shown = { qpos: [], targets: "" };
+    this.scene.add(twin.object);
+    this.floor.position.y = twin.bounds().min.y;
+    this.resetView();
+    return twin;
+  }
+
+  pose(qpos: readonly number[], arms: ArmView[] = []): void {
+    const moved = qpos.some((value, slot) => !(Math.abs(value - this.shown.qpos[slot]!) < STILL));
+    const targets = JSON.stringify(arms.map((arm) => [arm.target, arm.authorized, arm.following]));
+    if (!this.twin || (!moved && targets === this.shown.targets)) return;
+    this.shown = { qpos, targets };
+    this.twin.pose(qpos);
+    this.twin.showTargets(arms);
+    this.redraw();
+  }
+
+  /** Frames the arms, which on a humanoid are a small part of the whole. */
+  resetView(): void {
+    const { twin, camera } = this;
+    if (!twin) return;
+    const box = new THREE.Box3();
+    for (const arm of twin.shapes.arms) {
+      for (let at = arm.eef_body; at > 0 && at !== arm.reference_body; at = twin.shapes.bodies[at]!.parent) {
+        box.expandByPoint(twin.bodies[at]!.getWorldPosition(new THREE.Vector3()));
+      }
+    }
+    const { center, radius } = (box.isEmpty() ? twin.bounds() : box).getBoundingSphere(new THREE.Sphere());
+    const aspect = this.element.clientWidth / this.element.clientHeight || 1;
+    const halfView = Math.tan(THREE.MathUtils.degToRad(camera.fov / 2)) * Math.min(aspect, 1);
+    center.add(new THREE.Vector3(0, -0.1, -0.15).multiplyScalar(radius));
+    camera.position.copy(center).addScaledVector(FROM, (0.85 * radius + MARGIN_M) / halfView);
+    camera.lookAt(center);
+    this.orbit?.target.copy(center);
+    this.orbit?.update();
+    this.redraw();
+  }
+
+  /** Where a point of the scene shows, in pixels from the box's top left. */
+  project(point: THREE.Vector3): THREE.Vector2 {
+    const { x, y } = point.clone().project(this.camera);
+    return new THREE.Vector2(((1 + x) / 2) * this.element.clientWidth, ((1 - y) / 2) * this.element.clientHeight);
+  }
+
+  rayThrough({ x, y }: THREE.Vector2): THREE.Ray {
+    const caster = new THREE.Raycaster();
+    const { clientWidth, clientHeight } = this.element;
+    caster.setFromCamera(new THREE.Vector2((2 * x) / clientWidth - 1, 1 - (2 * y) / clientHeight), this.camera);
+    return caster.ray;
+  }
+
+  redraw(): void {
+    this.camera.updateMatrixWorld();
+    if (this.pending || !this.renderer) return;
+    this.pending = true;
+    const draw = () => {
+      this.pending = false;
+      this.renderer!.render(this.scene, this.camera);
+      this.drawnMs = performance.now();
+    };
+    const waitMs = this.drawnMs + this.frameMs - performance.now();
+    if (waitMs > 0) setTimeout(() => requestAnimationFrame(draw), waitMs);
+    else requestAnimationFrame(draw);
+  }
+
+  private resize(): void {
+    const { clientWidth: width, clientHeight: height } = this.element;
+    if (!width || !height) return;
+    this.renderer!.setDrawingBufferSize(width, height, Math.min(devicePixelRatio, 2));
+    this.camera.aspect = width / height;
+    this.camera.updateProjectionMatrix();
+    this.redraw();
+  }
+}
+
+function hasGraphicsCard(): boolean {
+  const probe = make("canvas").getContext("webgl2", { failIfMajorPerformanceCaveat: true });
+  const names = probe?.getExtension("WEBGL_debug_renderer_info");
+  const name = names ? probe!.getParameter(names.UNMASKED_RENDERER_WEBGL) : "";
+  probe?.getExtension("WEBGL_lose_context")?.loseContext();
+  return !!probe && !/swiftshader|llvmpipe|software/i.test(name);
+}

@@ -90,6 +90,8 @@ def test_presets_keep_the_originals_values(preset, sizes, alpha, ends, first_cam
         ("collection.tasks", '"one prompt"', "list of prompts"),
         ("robot.type", '"franka"', "dual_franka"),
         ("robot.initial_qpos", "[0, 0]", "needs 16"),
+        ("view.main_camera", '"cam_hi"', "Did you mean 'cam_high'?"),
+        ("robot.groups", '{arm.eef_body = "tool"}', "needs robot.model"),
         ("transport.disabled_cameras", '["cam_hi"]', "Did you mean 'cam_high'?"),
     ],
 )
@@ -135,6 +137,7 @@ def test_files_inherit_in_order_and_the_one_at_fault_is_named(tmp_path):
         (b'_base_ = "dual_frank"', "Did you mean 'dual_franka'"),
         (b"_base_ = 3", "preset's name"),
         (b"[robot", "not valid TOML"),
+        ('\n_base_ =\xa0"arx_x5"'.encode(), r"line 2.*_base_ =\\xa0"),
         (b"", "_base_ = "),
         ('_base_ = "arx_x5"'.encode("utf-16"), "Save it as UTF-8"),
     ],

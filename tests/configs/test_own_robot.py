@@ -193,6 +193,7 @@ def test_a_users_floor_props_motors_and_floating_base_are_left_out(load):
 
 
 CONTINUOUS = re.sub(r'(name="roll" type=")revolute(.*?)<limit[^>]*>', r"\1continuous\2", URDF, flags=re.S)
+BALL = re.sub('"left_roll"[^>]*>', '"left_roll" type="ball"/>', re.sub("<key .*>", "", MJCF))
 NO_SHAPES = re.sub("<collision>.*</collision>", "", URDF)
 CROSSED = "robot.initial_qpos = [-0.75, 0.3, 1.4, 0, 1.44, 0, 1, 0.75, 0.3, 1.4, 0, 1.44, 0, 1, 0]"
 
@@ -224,6 +225,8 @@ CROSSED = "robot.initial_qpos = [-0.75, 0.3, 1.4, 0, 1.44, 0, 1, 0.75, 0.3, 1.4,
         ("robot.initial_qpos = [0, 0, 90, 0, 0, 0, 1]", URDF, "[2]: must lie in elbow's range, -2.5 to 2.5"),
         ("", CONTINUOUS, "robot.joint_ranges_rad.roll: is needed"),
         ("robot.joint_ranges_rad.roll = [1, -1]", CONTINUOUS, "low below high"),
+        ("", BALL, "left_roll is a ball joint"),
+        ("robot.scene.table_size_m = [1, 0]", URDF, "above 0"),
         ("", NO_SHAPES, "avoid_self_collision = false"),
         (CROSSED, MJCF, "at home, and links need 20 mm"),
     ],
@@ -268,6 +271,23 @@ def test_a_linkage_gripper_stands_still_until_its_fingers_are_given(load, caplog
     assert "set robot.groups.left_arm.fingers" in caplog.text
     given = load("robot.groups.left_arm.fingers.left_jaw_a = [-0.04, 0]", MJCF.replace("<keyframe>", loop))
     assert World(given, robot_of(given)).model.joint("left_jaw_a").range.tolist() == [0, 0.04]
+
+
+def test_an_mjcf_may_attach_another_and_have_any_suffix(load, tmp_path):
+    load(model=re.sub("<key .*>", "", MJCF))
+    outer = """<mujoco><compiler angle="radian"/><asset><model name="m" file="two_arms.xml"/></asset>
+        <worldbody><body name="cube"><attach model="m" body="beam" prefix="p_"/></body>
+        </worldbody></mujoco>"""
+    (tmp_path / "my robot/urdf/cell.xml").write_text(outer)
+    (tmp_path / "my robot/urdf/bare.mjcf").write_text(MJCF)
+    groups = "robot.groups = {_delete_ = true, arm.eef_body = 'p_left_palm'}"
+    for toml in (
+        f"robot.model = 'my robot/urdf/cell.xml'\n{groups}",
+        "robot.model = 'my robot/urdf/bare.mjcf'",
+    ):
+        config = load(toml, re.sub("<key .*>", "", MJCF))
+        assert Kinematics(robot_of(config), {}).ranges_rad[0] == pytest.approx(np.radians([-150, 150]))
+        assert World(config, robot_of(config)).qpos() == pytest.approx(config.robot.initial_qpos)
 
 
 def test_near_links_of_a_wrist_are_let_be_with_a_warning_until_the_user_agrees(load, caplog):

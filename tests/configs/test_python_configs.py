@@ -149,6 +149,14 @@ def test_a_later_config_names_only_its_robot(tree, robot):
     assert recorded_cameras(config) == recorded_cameras(preset)
 
 
+def test_a_tree_for_a_robot_that_is_not_built_in_needs_only_its_model(tree):
+    tree.station("agilex_piper", cameras=["cam_high"])
+    model = Path(__file__).parents[2] / "examples/own_robot/two_arms.xml"
+    groups = {f"{side}_arm": {"eef_body": f"{side}_palm"} for side in ("left", "right")}
+    robot = robot_of(tree.load(f"robot = dict(model={str(model)!r}, groups={groups})"))
+    assert (robot.name, robot.sizes) == ("agilex_piper", {"left_arm": 7, "right_arm": 7})
+
+
 def test_a_complete_config_gains_nothing_from_the_built_in_one(tree):
     tree.station("arx_x5", cameras=["cam_high"])
     config = tree.load(VR.replace("eef_filter_alpha=0.1,", ""))

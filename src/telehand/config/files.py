@@ -34,10 +34,14 @@ def read_text(path: Path) -> str:
 
 
 def read_toml(path: Path) -> Table:
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{path}: not valid TOML: {error}") from None
+        # Quoted, so that a pasted no-break space shows.
+        place = re.search(r"at line (\d+)", str(error))
+        line = ": " + repr(text.split("\n")[int(place[1]) - 1][:80]) if place else ""
+        raise UserError(f"{path}: not valid TOML: {error}{line}") from None
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -105,14 +105,18 @@ def _check_built_in(table: Table, top: Layer) -> None:
 
 def _with_absolute_paths(table: Table, layers: list[Layer]) -> Table:
     """Each starts at the file that gives it, and must still hold in a process that runs elsewhere."""
-    packages = value_at(table, "robot.packages")
-    names = packages if isinstance(packages, dict) else ()
-    for key in ("robot.model", *(f"robot.packages.{name}" for name in names)):
-        if not isinstance(path := value_at(table, key), str) or "\0" in path:
+
+    def absolute(key: str, path: object) -> str:
+        if not isinstance(path, str) or "\0" in path:
             raise BadValue(key, f"is {path!r}, but must be a path in quotes.")
-        folder = Path(layer_of(key, layers).source).parent
-        table = merge(table, nested(key, os.path.realpath(folder / os.path.expanduser(path))))
-    return table
+        return os.path.realpath(Path(layer_of(key, layers).source).parent / os.path.expanduser(path))
+
+    robot = table["robot"] | {"model": absolute("robot.model", table["robot"]["model"])}
+    if isinstance(packages := robot.get("packages"), dict):
+        robot["packages"] = {
+            name: absolute(f"robot.packages.{name}", path) for name, path in packages.items()
+        }
+    return table | {"robot": robot}
 
 
 def _without_none(table: Table) -> Table:

@@ -34,7 +34,7 @@ def add_scene(spec: Any, scene: Scene) -> None:
         world.add_geom(type=_BOX, pos=at, size=size, rgba=colour, **_SEEN_ONLY)
     if scene.tray_xy_m:
         _add_tray(world, *scene.tray_xy_m, top)
-    cube = world.add_body(name="cube")
+    cube = world.add_body(name="" if spec.body("cube") else "cube")  # a user's link may have that name
     cube.add_freejoint(name="cube")
     half_m = [side / 2 for side in scene.cube_size_m]
     cube.add_geom(name="cube", type=_BOX, size=half_m, mass=0.05, rgba=[0.88, 0.16, 0.14, 1], **_TOUCHES_ALL)

@@ -47,6 +47,9 @@ def complete_groups(skeleton: Skeleton, groups: dict[str, OwnGroup]) -> dict[str
 
 def _check_the_rest(skeleton: Skeleton, groups: dict[str, OwnGroup]) -> None:
     """A joint in no group is taken to be fixed. On the way to an end effector, that had better be true."""
+    for name, group in groups.items():
+        if group.eef_body and (balls := skeleton.balls(group.eef_body)):
+            raise BadValue(f"robot.groups.{name}", f"{balls[0]} is a ball joint. Model it as three hinges.")
     used = {joint for group in groups.values() for joint in group.joints or ()}
     chains = (skeleton.chain(group.eef_body) for group in groups.values() if group.eef_body)
     for joint in dict.fromkeys(itertools.chain(*chains)):

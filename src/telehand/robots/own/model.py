@@ -38,6 +38,9 @@ def bare_spec(path: Path, packages: dict[str, str]) -> Any:
     for kind in ("sensors", "actuators", "tendons", "pairs"):
         for element in list(getattr(spec, kind)):
             spec.delete(element)
+    for coupling in list(spec.equalities):
+        if coupling.type == mujoco.mjtEq.mjEQ_TENDON:
+            spec.delete(coupling)
     for geom in list(spec.geoms):
         if geom.type == mujoco.mjtGeom.mjGEOM_PLANE:
             spec.delete(geom)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import mujoco
+import numpy as np
 
 from telehand.config.files import BadValue, did_you_mean
 from telehand.config.schema import RobotConfig
@@ -42,6 +43,11 @@ class Skeleton:
 
     def chain(self, body: str | int) -> list[str]:
         return [name for name in self.joints if self.body_of(name) in self.path(body)]
+
+    def balls(self, body: str) -> list[str]:
+        on_the_way = np.isin(self.model.jnt_bodyid, self.path(body))
+        is_ball = self.model.jnt_type == int(mujoco.mjtJoint.mjJNT_BALL)
+        return [self.model.joint(index).name for index in np.flatnonzero(on_the_way & is_ball)]
 
     def body_of(self, joint: str) -> int:
         return int(self.joints[joint].bodyid[0])

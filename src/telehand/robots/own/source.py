@@ -30,14 +30,20 @@ def open_model(path: Path, packages: Mapping[str, str]) -> Any:
     try:
         if root.tag == "robot":
             spec = mujoco.MjSpec.from_string(_plain_urdf(root, path, packages))
-        else:
+        elif path.suffix == ".xml":
             spec = mujoco.MjSpec.from_file(str(path))
+        else:  # MuJoCo knows a file by its suffix
+            spec = mujoco.MjSpec.from_string(ElementTree.tostring(root, "unicode"))
+            spec.modelfiledir = f"{path.parent}/"
     except ValueError as error:
         raise refusal(path, error) from None
     # Published models often have links with no mass, or inertias that no body could have.
-    compiler = spec.compiler
-    compiler.boundmass, compiler.boundinertia, compiler.balanceinertia = 0.05, 1e-4, True
-    compiler.fusestatic = compiler.discardvisual = False  # an end effector is often a link on a fixed joint
+    for compiler in (
+        spec.compiler,
+        *(body.compiler for body in spec.bodies),
+    ):  # an attached model has its own
+        compiler.boundmass, compiler.boundinertia, compiler.balanceinertia = 0.05, 1e-4, True
+        compiler.fusestatic = compiler.discardvisual = False  # an EEF is often a link on a fixed joint
     return spec
 
 

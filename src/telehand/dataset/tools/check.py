@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
 from pathlib import Path
+from time import sleep
 from typing import Any
 
 import av
@@ -18,17 +19,28 @@ from telehand.dataset.layout import Json
 from telehand.dataset.reader import Damaged, Dataset, EpisodeInfo, reading
 from telehand.dataset.statistics import Stats
 from telehand.dataset.tools import clips, columns, stats
-from telehand.dataset.tools.inventory import clips_by_file, inventory_faults
+from telehand.dataset.tools.inventory import clips_by_file, inventory_faults, is_saving
 from telehand.dataset.tools.report import Fault, Progress, quietly
 
 _MOST_THREADS = 8
+_ATTEMPTS, _SAVE_S = 4, 0.25
 
 
 def check(root: Path, progress: Progress = quietly) -> list[Fault]:
     try:
-        return _Check(Dataset(root)).run(progress)
+        return _between_saves(root).run(progress)
     except Damaged as error:
         return [_unreadable(error)]
+
+
+def _between_saves(root: Path) -> "_Check":
+    """While a recorder moves a take into place, the lists disagree without being faulty."""
+    for _ in range(_ATTEMPTS):
+        started = _Check(dataset := Dataset(root))
+        if not is_saving(root) and Dataset(root).info["total_frames"] == dataset.info["total_frames"]:
+            break
+        sleep(_SAVE_S)
+    return started
 
 
 class _Check:

@@ -36,6 +36,10 @@ def clips_by_file(dataset: Dataset) -> dict[Path, list[tuple[Clip, int]]]:
     return {path: sorted(clips) for path, clips in files.items()}
 
 
+def is_saving(root: Path) -> bool:
+    return staging.newest(root, INFO_PATH) != root / INFO_PATH
+
+
 def has_unsaved_take(root: Path) -> bool:
     """One that a recorder is working on, or was when it was killed."""
     return any(map(staging.is_ours, root.iterdir()))
@@ -76,7 +80,7 @@ def _totals(dataset: Dataset) -> Iterator[Fault]:
 
 
 def _files(dataset: Dataset) -> Iterator[Fault]:
-    if staging.newest(dataset.root, INFO_PATH) != dataset.root / INFO_PATH:
+    if is_saving(dataset.root):
         yield Fault("unfinished_save", "a save was cut short. Start recording into this folder to finish it")
     used = {dataset.data_file(episode.index) for episode in dataset.episodes} | set(clips_by_file(dataset))
     for folder in ("data", "videos"):

@@ -129,7 +129,8 @@ def _copy_pictures(
     dataset, result = source.dataset, {}
     for key, feature in source.features.items():
         name = source.names[key]
-        if feature["dtype"] in ("video", "image") and not stats.flaw(stored.get(key)):
+        is_usable = not stats.flaw(stored.get(key)) and stored[key]["mean"].shape[1:] == (1, 1)
+        if feature["dtype"] in ("video", "image") and is_usable:
             result[name] = stored[key] | {"count": np.array([episode.length])}
         if feature["dtype"] == "video":
             path = lists.next_file(name)

@@ -1,0 +1,102 @@
+"""What LeRobot wrote goes through the tools, and LeRobot reads what the tools wrote."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from telehand.dataset.reader import Dataset
+from tests.datasets.samples import CAMERAS, EVA_TAKES, TAKES, colours_of, editing
+from tests.support.episodes import snapshot
+from tests.support.lerobot_peers import load_with_lerobot
+from tests.support.takes import action_of, rgb_of
+from tests.support.waiting import require
+
+pytestmark = pytest.mark.peers
+
+THEIR_TAKES = {0: (13, "pour"), 1: (8, "stir"), 2: (21, "pour")}
+TOP = "observation.images.top"
+
+
+def record_with_lerobot(root, picture_type):
+    python = Path(__file__).parents[2] / ".peers/lerobot-0.6.1/bin/python"
+    require(python.exists(), "LeRobot 0.6.1; run ./run test --peers")
+    takes = [
+        (task, np.array(colours_of(take, length)).tolist()) for take, (length, task) in THEIR_TAKES.items()
+    ]
+    command = [
+        python,
+        "-P",
+        Path(__file__).with_name("lerobot_record.py"),
+        root,
+        picture_type,
+        json.dumps(takes),
+    ]
+    environment = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(root.parent / "hub")}
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr[-3000:]
+    return Dataset(root)
+
+
+def frames_of(loaded, takes):
+    """Each frame that LeRobot gave, with the take and the frame that it should be."""
+    wanted = [
+        (n, take, frame, task) for n, (take, (length, task)) in enumerate(takes) for frame in range(length)
+    ]
+    for got, (episode, take, frame, task) in zip(loaded["frames"], wanted, strict=True):
+        assert (got["episode_index"], got["frame_index"], got["task"]) == (episode, frame, task)
+        yield got, take, frame
+
+
+def assert_theirs(root, order):
+    loaded = load_with_lerobot(root)
+    for got, take, frame in frames_of(loaded, [(take, THEIR_TAKES[take]) for take in order]):
+        assert (got["observation.state"], got["action"]) == ([frame, take], [frame + 1, take])
+        assert (got["next.reward"], got["phase"]) == (frame / 8, f"phase {frame // 4}")
+        assert got["grid"] == (np.arange(6).reshape(2, 3) + frame).tolist()
+        picture = np.array(got[TOP]) * (1 if Dataset(root).video_keys else 255)
+        assert picture.mean((1, 2)) == pytest.approx(rgb_of(take, frame, 0), abs=8)
+    actions = np.array([frame["action"] for frame in loaded["frames"]])
+    assert loaded["stats"]["action"]["mean"] == pytest.approx(actions.mean(0))
+    assert loaded["stats"]["action"]["std"] == pytest.approx(actions.std(0))
+
+
+def test_lerobots_own_dataset_goes_through_check_convert_drop_and_merge(tmp_path, run):
+    theirs = record_with_lerobot(tmp_path / "theirs", "video")
+    assert len({theirs.video(n, TOP).path for n in range(3)} | {theirs.data_file(n) for n in range(3)}) == 2
+    assert theirs.info["features"][TOP]["info"]["video.codec"] == "av1"
+    before = snapshot(theirs.root)
+    run("convert", theirs.root, tmp_path / "old", "--format", "v2.1")
+    run("drop", theirs.root, tmp_path / "fewer", "--episode", "0")
+    run("merge", tmp_path / "merged", tmp_path / "fewer", theirs.root, tmp_path / "old")
+    for name in ("theirs", "old", "fewer", "merged"):
+        run("check", tmp_path / name)
+    assert snapshot(theirs.root) == before
+    assert_theirs(tmp_path / "old", [0, 1, 2])
+    assert_theirs(tmp_path / "merged", [1, 2, 0, 1, 2, 0, 1, 2])
+
+
+def test_pictures_that_lerobot_keeps_in_the_rows_carry_over(tmp_path, run):
+    theirs = record_with_lerobot(tmp_path / "theirs", "image")
+    run("check", theirs.root)
+    run("convert", theirs.root, tmp_path / "old", "--format", "v2.1")
+    run("check", tmp_path / "old")
+    assert_theirs(tmp_path / "old", [0, 1, 2])
+    with editing(Dataset(tmp_path / "old").data_file(1)) as rows:
+        rows[4][TOP]["bytes"] = rows[4][TOP]["bytes"][:60]
+    assert "decoded in row 4" in run("check", tmp_path / "old", status=1)
+
+
+def test_evas_takes_merged_with_ours_give_a_policy_its_state_and_action(sample, tmp_path, run):
+    run("convert", sample("eva"), tmp_path / "new", "--format", "v3.0")
+    run("merge", tmp_path / "merged", tmp_path / "new", sample("v2.1"))
+    loaded = load_with_lerobot(tmp_path / "merged", policy=True)
+    for got, take, frame in frames_of(loaded, (EVA_TAKES | TAKES).items()):
+        assert got["action"] == pytest.approx(action_of(take, frame), abs=1e-6)
+        for camera, key in enumerate(CAMERAS):
+            assert np.mean(got[key], (1, 2)) == pytest.approx(rgb_of(take, frame, camera), abs=8)
+    features = {"observation.state": "STATE", "action": "ACTION"} | dict.fromkeys(CAMERAS, "VISUAL")
+    assert loaded["policy"] == {"features": features, "state_size": 16}

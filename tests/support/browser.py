@@ -4,8 +4,10 @@ import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 from playwright.sync_api import sync_playwright
 
+from telehand import geometry as g
 from tests.support.waiting import require, wait_for
 
 _IWER = Path(__file__).parents[2] / "web/node_modules/iwer/build/iwer.min.js"
@@ -28,6 +30,7 @@ IWER.XRFrame.prototype.getPose = function (space, base) {
 window.sent = {count: 0, last: null, gazeMs: 0, actions: []};
 const realSend = WebSocket.prototype.send;
 WebSocket.prototype.send = function (text) {
+  if (new URL(this.url).pathname !== '/ws') return realSend.call(this, text);
   const frame = JSON.parse(text);
   sent.gazeMs += Math.min(frame.client_time_ms - (sent.last ?? frame).client_time_ms, 200);
   sent.actions.push(...frame.actions);
@@ -35,12 +38,17 @@ WebSocket.prototype.send = function (text) {
   sent.last = frame;
   realSend.call(this, text);
 };
+window.pulses = {left: [], right: []};
+for (const hand in pulses) {
+  const motor = device.controllers[hand].inputSource.gamepad.hapticActuators[0];
+  motor.pulse = async (strength, durationMs) => pulses[hand].push(`${strength} ${durationMs}`);
+}
 """
 BUTTONS = {"A": ("right", "a-button"), "B": ("right", "b-button"), "X": ("left", "x-button")}
 BUTTONS |= {
     f"{hand} {name}": (hand, key)
     for hand in ("left", "right")
-    for name, key in (("grip", "squeeze"), ("trigger", "trigger"))
+    for name, key in (("grip", "squeeze"), ("trigger", "trigger"), ("stick", "thumbstick"))
 }
 
 
@@ -58,15 +66,16 @@ def chromium():
 
 
 class HeadsetPage:
-    def __init__(self, browser, url, device="{}", size=(320, 200)):
-        self.page = browser.new_page(viewport={"width": size[0], "height": size[1]})
+    def __init__(self, browser, url, device="{}", size=(320, 200), script=""):
+        """`script` runs before the page's own. A certificate is accepted, as its operator would."""
+        self.page = browser.new_page(viewport={"width": size[0], "height": size[1]}, ignore_https_errors=True)
         self.page.set_default_timeout(60_000)
         self.errors = []
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         # The emulator catches what the frame loop throws, and only logs it.
         self.page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
         if device:
-            self.page.add_init_script(f"{_IWER.read_text()};{_SET_UP.replace('DEVICE', device)}")
+            self.page.add_init_script(f"{_IWER.read_text()};{_SET_UP.replace('DEVICE', device)};{script}")
         self.page.goto(url)
 
     def close(self):
@@ -98,15 +107,13 @@ class HeadsetPage:
         until()
         self.set(0, *buttons)
 
-    def last_pulse(self, hand):
-        return self.page.evaluate(
-            f"""() => {{
-              const sources = [...device.activeSession.inputSources];
-              const pad = sources.find((source) => source.handedness === '{hand}').gamepad;
-              const pulse = pad.hapticActuators[0][IWER.P_GAMEPAD].lastPulse;
-              return pulse && [pulse.value, pulse.duration];
-            }}"""
-        )
+    def look(self, left_deg, up_deg):
+        turns = (g.quat_from_rotation_vector(np.radians(way)) for way in ((0, left_deg, 0), (up_deg, 0, 0)))
+        self.do("device.quaternion.set({1}, {2}, {3}, {0})".format(*g.multiply(*turns)))
+
+    def feels(self, hand, strength, duration_ms):
+        """Waits for that pulse, and forgets the hand's pulses so far."""
+        self.until(f"pulses.{hand}.includes('{strength} {duration_ms}') && (pulses.{hand} = []) && true")
 
     def text(self, element_id):
         return self.page.text_content(f"#{element_id}")

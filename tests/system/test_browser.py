@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import zmq
 
-from telehand import geometry as g
 from tests.support.browser import HeadsetPage, chromium
 from tests.support.desk import LEFT, RIGHT
 from tests.support.episodes import columns_of, info_of
@@ -38,10 +37,11 @@ def record_a_take(lab, browser):
     headset = lab.keep(HeadsetPage(browser, demo.page_url))
     headset.enter()
     take_hold(lab, headset)
-    assert headset.last_pulse("left") == [0.6, 80]
+    headset.feels("left", 0.6, 80)
+    headset.do("pulses.right = []")
     headset.press("A")
     lab.until("collect.current_episode_frames", bool)
-    wait_for(lambda: headset.last_pulse("right") == [0.45, 90])
+    headset.feels("right", 0.45, 90)
 
     for _ in range(10):  # the left hand up, the right hand back toward the operator
         headset.do(
@@ -108,10 +108,10 @@ def test_all_three_forms_of_tracking_loss(lab, driving):
         lab.until("teleop.engaged_groups", BOTH)
 
     headset.do("tracking.right = 'guessed'; device.controllers.right.position.x += 0.3")
-    headset.do("tracking.right = 'good'")
+    headset.do("pulses.right = []; tracking.right = 'good'")
     lab.until("teleop.authorized_groups", [LEFT])
     wait_for(lambda: "0.30 m" in headset.text("message"))
-    assert headset.last_pulse("right") == [1, 240]
+    headset.feels("right", 1, 240)
     assert_never_moved(robot)
 
 
@@ -174,7 +174,8 @@ def test_frames_come_from_the_grip_space_and_replies_stay_text(lab, browser):
         {"type": "event_ack", "session_id": session_id, "accepted": False, "message": "<img src=x>"}
     )
     wait_for(lambda: headset.text("message") == "<img src=x>")
-    assert headset.last_pulse("left") == headset.last_pulse("right") == [1, 240]
+    headset.feels("left", 1, 240)
+    headset.feels("right", 1, 240)
     assert headset.errors == []
 
 
@@ -201,17 +202,10 @@ def test_a_wrong_token_and_a_missing_headset_are_explained(lab, browser):
 TILES = {"ARM": 26, "BOTH": 0, "RECORD": -26}
 
 
-def look(headset, left_deg, up_deg):
-    turn = g.multiply(
-        *(g.quat_from_rotation_vector(np.radians(way)) for way in ((0, left_deg, 0), (up_deg, 0, 0)))
-    )
-    headset.do("device.quaternion.set({1}, {2}, {3}, {0})".format(*turn))
-
-
 def dwell(lab, headset, tile, path, value):
-    look(headset, TILES[tile], 28)
+    headset.look(TILES[tile], 28)
     lab.until(path, value)
-    look(headset, 0, -20)
+    headset.look(0, -20)
 
 
 @pytest.mark.peers
@@ -264,10 +258,10 @@ def test_a_tile_fires_once_a_visit_and_only_with_bare_hands(lab, browser):
         headset.until(f"sent.gazeMs > {seconds * 1000}")
         return headset.page.evaluate("() => sent.actions")
 
-    look(headset, TILES["ARM"], 28)
+    headset.look(TILES["ARM"], 28)
     assert gaze_for(1.5) == []
     headset.do("device.primaryInputMode = 'hand'")
     assert gaze_for(2.5) == ["arm_toggle"]
-    look(headset, TILES["ARM"], 0)
+    headset.look(TILES["ARM"], 0)
     assert gaze_for(1.5) == ["arm_toggle"]
     assert headset.errors == []

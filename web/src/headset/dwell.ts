@@ -4,8 +4,14 @@
 
 import * as THREE from "three";
 import { type Action, type Controllers, HANDS } from "../shared/frames";
+import { COLOURS } from "../shared/theme";
+import { Panel, plate } from "./panel";
+import { write } from "./text";
 
-const TILES: [string, Action][] = [
+type Choice = Action | "video";
+
+const TILES: [string, Choice][] = [
+  ["VIDEO", "video"],
   ["HOME", "home"],
   ["ARM", "arm_toggle"],
   ["LEFT", "left"],
@@ -14,6 +20,7 @@ const TILES: [string, Action][] = [
   ["RECORD", "record_toggle"],
   ["DISCARD", "record_cancel"],
 ];
+const AHEAD = TILES.findIndex(([label]) => label === "BOTH");
 const DWELL_MS = 1000;
 const LONGEST_STEP_MS = 200; // a stall is not a steady gaze
 const RAISED_RAD = THREE.MathUtils.degToRad(28);
@@ -23,12 +30,12 @@ const FORWARD = new THREE.Vector3(0, 0, -1);
 
 export class Dwell {
   readonly object = new THREE.Group();
-  private readonly tiles = TILES.map(([label], index) => tile(label, (TILES.length - 1) / 2 - index));
+  private readonly tiles = TILES.map(([label], index) => tile(label, AHEAD - index));
   private readonly bar = new THREE.Mesh(
     new THREE.PlaneGeometry(TILE_M.width, 0.016),
-    new THREE.MeshBasicMaterial({ color: 0x3ecf8e }),
+    new THREE.MeshBasicMaterial({ color: COLOURS.good }),
   );
-  private readonly dot = new THREE.Mesh(new THREE.SphereGeometry(0.005), new THREE.MeshBasicMaterial({ color: 0xffb020 }));
+  private readonly dot = new THREE.Mesh(new THREE.SphereGeometry(0.005), new THREE.MeshBasicMaterial({ color: COLOURS.warn }));
   private readonly ray = new THREE.Raycaster();
   private readonly head = new THREE.Quaternion();
   private mustTurn = true;
@@ -47,7 +54,7 @@ export class Dwell {
     this.looked = -1;
   }
 
-  update(nowMs: number, viewer: XRViewerPose | undefined, controllers: Controllers): Action | undefined {
+  update(nowMs: number, viewer: XRViewerPose | undefined, controllers: Controllers): Choice | undefined {
     const stepMs = Math.min(nowMs - this.lastMs, LONGEST_STEP_MS);
     this.lastMs = nowMs;
     // It stays up while the hands are out of sight, as they may well be when looking at it.
@@ -80,14 +87,13 @@ export class Dwell {
 }
 
 function tile(label: string, stepsLeft: number): THREE.Mesh {
-  const canvas = Object.assign(document.createElement("canvas"), { width: 288, height: 176 });
-  const pen = canvas.getContext("2d")!;
-  pen.fillStyle = label === "ARM" ? "#1f6fe0" : "#2b3647";
-  pen.fillRect(0, 0, canvas.width, canvas.height);
-  Object.assign(pen, { fillStyle: "#fff", font: "700 52px system-ui, sans-serif", textAlign: "center", textBaseline: "middle" });
-  pen.fillText(label, canvas.width / 2, canvas.height / 2, canvas.width - 24);
-  const map = Object.assign(new THREE.CanvasTexture(canvas), { colorSpace: THREE.SRGBColorSpace });
-  const mesh = new THREE.Mesh(new THREE.PlaneGeometry(TILE_M.width, TILE_M.height), new THREE.MeshBasicMaterial({ map }));
+  const panel = new Panel<string>(288, 176, (pen, label, width, height) => {
+    plate(pen, width, height, label === "ARM" ? COLOURS.button : COLOURS.raised, COLOURS.faint);
+    write(pen, label, width / 2, height / 2, width - 24, { size: 52, bold: true, align: "center" });
+  });
+  panel.show(label);
+  const mesh = new THREE.Mesh(new THREE.PlaneGeometry(TILE_M.width, TILE_M.height), panel.object.material);
+  mesh.renderOrder = 4; // nearer than any board
   mesh.rotation.set(RAISED_RAD, stepsLeft * APART_RAD, 0, "YXZ");
   mesh.position.copy(FORWARD).applyEuler(mesh.rotation);
   return mesh;

@@ -1,49 +1,44 @@
-// The headset's page: enters XR, streams the controllers to the node, and passes its replies on.
+// The headset's page: enters XR, streams the controllers to the node, and shows what comes back.
 
-import { type Action, type Break, Framer, HANDS, NO_CONTROLLERS, readControllers } from "../shared/frames";
-import { pulse } from "./haptics";
+import { type Action, type Break, type Controllers, Framer, HANDS, NO_CONTROLLERS, readControllers } from "../shared/frames";
 import { KEYS } from "../shared/keys";
-import { Link, type Reply } from "../shared/link";
+import { Link } from "../shared/link";
+import { StatusFeed } from "../shared/status";
+import type { RobotShapes } from "../shared/wire";
+import { Herald } from "./herald";
+import { offerModes, report, reportStation } from "./landing";
 import { View } from "./view";
 
 const FEATURES = { requiredFeatures: ["local-floor"], optionalFeatures: ["hand-tracking"] };
-const element = (id: string) => document.getElementById(id)!;
-const enterButton = element("enter") as HTMLButtonElement;
+const STICK_CLICK = 3; // the node reads no such button
+const LANDING_MS = 250;
 const parameters = new URLSearchParams(location.search);
+const token = parameters.get("token") ?? "";
 const framer = new Framer();
+const herald = new Herald((text, good) => report("message", text, good));
+const stickWasDown = { left: false, right: false };
 let view: View | undefined;
 let session: XRSession | undefined;
+let robot: RobotShapes | undefined;
 let linkProblem = "";
 let actions: Action[] = [];
 
-function tell(text: string, good: boolean): void {
-  element("message").textContent = text;
-  element("message").className = good ? "good" : "bad";
-  view?.say(text, good, good ? 3000 : 7000);
-}
-
-function onReply(reply: Reply): void {
-  if (typeof reply.message === "string" && reply.message) tell(reply.message, reply.accepted === true);
-  if (reply.latched !== undefined) tell(`The ${reply.hand} arm ${reply.latched ? "follows you" : "holds"}.`, true);
-  if (!session) return;
-  for (const hand of HANDS) {
-    if (reply.type === "event_ack") pulse(session, hand, reply.accepted ? 0.45 : 1, reply.accepted ? 90 : 240);
-    if (reply.type === "haptic" && reply.hand === hand) pulse(session, hand, reply.intensity ?? 0.6, reply.duration_ms ?? 80);
-  }
-}
-
-function onProblem(text: string): void {
-  linkProblem = text;
-  element("link").textContent = text || "Connected to the node";
-  element("link").className = text ? "bad" : "good";
-  greet();
-}
-
-function greet(): void {
-  view?.say(linkProblem || "Connected. Press B for ARM, then long-press a grip. With bare hands, look up.", !linkProblem, linkProblem ? Infinity : 5000);
-}
-
-const link = new Link(parameters.get("token") ?? "", onReply, onProblem);
+const status = new StatusFeed(
+  token,
+  (snapshot) => herald.takeSnapshot(snapshot),
+  (shapes) => {
+    robot = shapes;
+    view?.takeRobot(shapes);
+  },
+);
+const link = new Link(
+  token,
+  (reply) => herald.takeReply(reply, !!status.latest),
+  (problem) => {
+    linkProblem = problem;
+    report("link", problem || "Connected to the node", !problem);
+  },
+);
 
 /** No more animation frames may come, so the stop is sent from here. */
 function stop(cause: Break, visibility: XRVisibilityState): void {
@@ -57,61 +52,63 @@ function onFrame(timeMs: number, frame?: XRFrame): void {
   if (!view || !frame || !space) return;
   const controllers = readControllers(frame, space);
   const nowMs = timeMs ?? performance.now();
-  const dwelt = view.dwell.update(nowMs, frame.getViewerPose(space), controllers);
-  if (dwelt) actions.push(dwelt);
+  const viewer = frame.getViewerPose(space);
+  const dwelt = view.dwell.update(nowMs, viewer, controllers);
+  if (dwelt && dwelt !== "video") actions.push(dwelt);
   // Sent before drawing, which is the slow part.
   const sent = link.send(() => framer.encode(nowMs, controllers, frame.session.visibilityState, actions));
   // A command that could not go out now must not fire later. But it may have meant "stop".
   actions = sent || !actions.length ? [] : ["hold"];
-  view.draw(controllers);
+
+  const clicked = clickedSticks(controllers);
+  if (clicked.includes("left")) view.faceOperator();
+  if (clicked.includes("right") || dwelt === "video") herald.confirm(`The video is ${view.nextVideoSize()}.`);
+  const known = herald.review(status.latest, linkProblem);
+  if (viewer) view.draw(known, controllers, viewer.transform);
+}
+
+function clickedSticks(controllers: Controllers): string[] {
+  return HANDS.filter((hand) => {
+    const wasDown = stickWasDown[hand];
+    stickWasDown[hand] = !!controllers[hand].buttons[STICK_CLICK]?.pressed;
+    return stickWasDown[hand] && !wasDown;
+  });
+}
+
+function makeView(): View {
+  const made = new View(token);
+  if (robot) made.takeRobot(robot);
+  document.body.append(made.renderer.domElement);
+  return made;
 }
 
 async function enter(mode: XRSessionMode): Promise<void> {
-  enterButton.disabled = true;
   try {
+    herald.wake();
     const entered = (session = await navigator.xr!.requestSession(mode, FEATURES));
     entered.addEventListener("visibilitychange", () => {
       if (entered.visibilityState !== "visible") stop("hidden", entered.visibilityState);
     });
     entered.addEventListener("end", () => {
       stop("left_xr", "hidden");
-      view?.renderer.setAnimationLoop(null);
-      session = undefined;
-      enterButton.disabled = false;
+      view?.close();
+      herald.attend((session = undefined));
       document.body.classList.remove("immersed");
     });
-    view ??= new View();
-    document.body.append(view.renderer.domElement);
+    view ??= makeView();
     document.body.classList.add("immersed");
-    view.setPassthrough(mode === "immersive-ar");
+    view.open(mode === "immersive-ar");
+    view.renderer.setAnimationLoop(onFrame); // first, or three.js would run it on the window's frames too
     await view.renderer.xr.setSession(entered);
     view.renderer.xr.getReferenceSpace()!.addEventListener("reset", () => {
       framer.noteBreak("recentre");
-      view?.dwell.faceOperator();
+      view?.faceOperator();
     });
-    view.dwell.faceOperator();
-    view.renderer.setAnimationLoop(onFrame);
-    greet();
+    herald.attend(entered);
   } catch (error) {
-    tell(`Could not enter XR: ${error instanceof Error ? error.message : error}`, false);
-    enterButton.disabled = false;
-    await session?.end();
+    report("message", `Could not enter XR: ${error instanceof Error ? error.message : error}`, false);
+    await session?.end().catch(() => {});
   }
-}
-
-async function offer(): Promise<void> {
-  if (!isSecureContext) return tell("WebXR needs HTTPS, or 127.0.0.1 through adb reverse. This address is neither.", false);
-  const wantsPassthrough = (parameters.get("mode") ?? "ar") === "ar";
-  for (const mode of wantsPassthrough ? (["immersive-ar", "immersive-vr"] as const) : (["immersive-vr"] as const)) {
-    if (await navigator.xr?.isSessionSupported(mode).catch(() => false)) {
-      enterButton.textContent = mode === "immersive-ar" ? "ENTER MR" : "ENTER VR";
-      enterButton.onclick = () => enter(mode);
-      enterButton.disabled = false;
-      if (wantsPassthrough && mode === "immersive-vr") tell("No passthrough here: you will not see the room or the robot.", false);
-      return;
-    }
-  }
-  tell("This browser has no WebXR headset. Open this address in the browser of a PICO or Quest.", false);
 }
 
 addEventListener("keydown", (event) => {
@@ -121,4 +118,5 @@ addEventListener("keydown", (event) => {
   if (!event.repeat && !actions.includes(action)) actions.push(action);
 });
 
-void offer();
+setInterval(() => session || reportStation(status.latest, robot?.name), LANDING_MS);
+void offerModes((parameters.get("mode") ?? "ar") === "ar", enter);

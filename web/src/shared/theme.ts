@@ -15,4 +15,4 @@ export const COLOURS = {
   danger: "#ff5a5f",
 } as const;
 
-export const FONT = "system-ui, sans-serif";
+export const FONT = 'Roboto, "Segoe UI", "Helvetica Neue", Arial, sans-serif';

@@ -1,0 +1,126 @@
+// The cockpit's words: the state above the middle, and a card for each arm on its own side.
+
+import type * as THREE from "three";
+import { type Hand, HANDS } from "../shared/frames";
+import { COLOURS } from "../shared/theme";
+import { decodeTouch, drawTouch } from "../shared/touch";
+import { Bar, type Painter, Panel, plate } from "./panel";
+import * as read from "./readout";
+import { fit, write } from "./text";
+import { GAP, MIDDLE_WIDTH, TOP, type Walls, WING_WIDTH } from "./walls";
+
+const CHIP_HEIGHT = 92;
+const ROW = { height: 100, short: 62, indent: 136, style: { size: 33, lines: 2 } };
+const CARD = { width: 400, height: CHIP_HEIGHT + GAP + ROW.height };
+/** Where the boards end. Only the next step and the alerts hang lower. */
+export const BOARDS_BOTTOM = TOP - CARD.height - GAP;
+const REST_MS = { row: 100, touch: 60, delay: 500 };
+
+/** Filled with its colour when it has something to say, so that it reads from the corner of the eye. */
+export const paintChip: Painter<read.Line> = (pen, { text, tone }, width, height) => {
+  const lit = tone !== "faint";
+  plate(pen, width, height, lit ? COLOURS[tone] : undefined, lit ? COLOURS[tone] : undefined);
+  const colour = lit ? COLOURS.background : COLOURS.muted;
+  write(pen, text, width / 2, height / 2 + 2, width - 28, { size: Math.min(40, height * 0.62), colour, bold: true, align: "center" });
+};
+
+const paintFigure: Painter<read.Line> = (pen, { text, tone }, width, height) => {
+  plate(pen, width, height);
+  const colour = tone === "faint" ? COLOURS.text : COLOURS[tone];
+  write(pen, text, width / 2, height / 2 + 2, width - 28, { size: 34, colour, align: "center" });
+};
+
+const paintTask: Painter<string> = (pen, prompt, width, height) => {
+  plate(pen, width, height);
+  write(pen, "TASK", 28, height / 2 + 2, ROW.indent, { size: 26, colour: COLOURS.muted, bold: true });
+  write(pen, prompt, ROW.indent, height / 2 + 2, width - ROW.indent - 24, { ...ROW.style, bold: true });
+};
+
+/** A sentence, on a plate only as high as it needs. */
+class Row extends Panel<read.Line> {
+  used = ROW.short;
+
+  constructor() {
+    const paint: Painter<read.Line> = (pen, { text, tone }, width) => {
+      const room = width - ROW.indent - 24;
+      const height = (this.used = fit(pen, text, room, ROW.style).lines.length > 1 ? ROW.height : ROW.short);
+      const title = { faint: "", accent: "NEXT", good: "OK", warn: "CHECK", danger: "LOST" }[tone];
+      plate(pen, width, height, undefined, tone === "accent" ? undefined : COLOURS[tone]);
+      write(pen, title, 28, height / 2 + 2, ROW.indent, { size: 26, colour: COLOURS[tone], bold: true });
+      write(pen, text, ROW.indent, height / 2 + 2, room, ROW.style);
+    };
+    super(MIDDLE_WIDTH, ROW.height, paint, REST_MS.row);
+    this.object.renderOrder += 1; // over a large picture
+  }
+}
+
+class ArmCard {
+  private readonly card: Panel<read.Line & { grasp: string }>;
+  private readonly touch: Panel<string>;
+  private readonly grip: Bar;
+
+  constructor(
+    private readonly hand: Hand,
+    wing: THREE.Object3D,
+  ) {
+    const touchWidth = WING_WIDTH - CARD.width - GAP;
+    const [cardX, touchX] = hand === "left" ? [touchWidth + GAP, 0] : [0, CARD.width + GAP];
+    this.card = new Panel<read.Line & { grasp: string }>(CARD.width, CARD.height, (pen, { text, tone, grasp }, width, height) => {
+      plate(pen, width, height, undefined, tone === "faint" ? undefined : COLOURS[tone]);
+      write(pen, `${hand.toUpperCase()} ARM`, 28, 44, width - 56, { size: 28, colour: COLOURS.muted, bold: true });
+      write(pen, text, 28, 104, width - 56, { size: 46, colour: tone === "faint" ? COLOURS.text : COLOURS[tone], bold: true });
+      if (grasp) write(pen, `Grasp: ${grasp}`, 28, 158, width - 56, { size: 30, colour: COLOURS.muted });
+    }).at(wing, cardX, TOP);
+    const paintTouch: Painter<string> = (pen, cells, width, height) => {
+      plate(pen, width, height);
+      drawTouch(pen, decodeTouch(cells), hand, 14, 14, width - 28, height - 28);
+    };
+    this.touch = new Panel(touchWidth, CARD.height, paintTouch, REST_MS.touch).at(wing, touchX, TOP);
+    this.grip = new Bar(this.card, COLOURS.accent);
+  }
+
+  show({ snapshot }: read.Known): void {
+    const arm = read.armOf(snapshot, this.hand);
+    this.card.show(arm && { ...read.stateOf(arm), grasp: arm.grasp });
+    this.touch.show(arm?.touch);
+    this.grip.show(read.pressing(arm?.grip_progress));
+  }
+}
+
+export class Boards {
+  private readonly mode = new Panel(280, CHIP_HEIGHT, paintChip);
+  private readonly take = new Panel(340, CHIP_HEIGHT, paintChip);
+  private readonly count = new Panel(272, CHIP_HEIGHT, paintFigure);
+  private readonly delay = new Panel(272, CHIP_HEIGHT, paintFigure, REST_MS.delay);
+  private readonly task = new Panel(MIDDLE_WIDTH, ROW.height, paintTask);
+  private readonly discard = new Bar(this.take, COLOURS.background);
+  private readonly rows = Array.from({ length: 1 + read.MOST_ALERTS }, () => new Row());
+  private readonly cards: ArmCard[];
+
+  constructor(walls: Walls) {
+    let x = 0;
+    for (const chip of [this.mode, this.take, this.count, this.delay]) x += chip.at(walls.middle, x, TOP).width + GAP;
+    this.task.at(walls.middle, 0, TOP - CHIP_HEIGHT - GAP);
+    for (const row of this.rows) row.at(walls.middle, 0, 0);
+    this.cards = HANDS.map((hand) => new ArmCard(hand, walls[hand]));
+  }
+
+  show(known: read.Known, nowMs: number): void {
+    const { snapshot } = known;
+    this.mode.show(read.modeOf(snapshot));
+    this.take.show(snapshot && read.takeOf(snapshot));
+    this.count.show(snapshot && read.countOf(snapshot));
+    this.delay.show(snapshot && read.delayOf(snapshot));
+    this.task.show(snapshot?.task.prompt);
+    this.discard.show(snapshot?.take.recording ? read.pressing(snapshot.take.discard_progress) : 0);
+    for (const card of this.cards) card.show(known);
+
+    const lines: read.Line[] = [{ text: read.nextStepOf(known), tone: "accent" }, ...read.alertsOf(known, nowMs)];
+    let y = snapshot ? BOARDS_BOTTOM : TOP - CHIP_HEIGHT - GAP;
+    this.rows.forEach((row, index) => {
+      row.show(lines[index]);
+      row.object.position.y = y;
+      y -= row.used + GAP / 2;
+    });
+  }
+}

@@ -1,0 +1,90 @@
+// What the cockpit says, given what is known. Without a snapshot it claims nothing about the robot.
+
+import type { Hand } from "../shared/frames";
+import type { ArmView, Snapshot } from "../shared/wire";
+
+export type Tone = "faint" | "accent" | "good" | "warn" | "danger";
+
+export interface Line {
+  text: string;
+  tone: Tone;
+}
+
+export interface Known {
+  snapshot?: Snapshot;
+  /** There were snapshots, and they have stopped. EVA-Client's node never sends any. */
+  silent: boolean;
+  linkProblem: string;
+  /** The answer to the latest press, while it is recent. */
+  message?: Line;
+}
+
+export const MOST_ALERTS = 3;
+const TURN_MS = 3000;
+const SLOW_MS = 100;
+
+const line = (text: string, tone: Tone): Line => ({ text, tone });
+
+export function modeOf(snapshot?: Snapshot): Line {
+  if (!snapshot) return line("NO STATUS", "faint");
+  return { armed: line("ARM ON", "good"), homing: line("HOMING", "warn"), off: line("ARM OFF", "faint") }[snapshot.mode];
+}
+
+export function takeOf({ take }: Snapshot): Line {
+  if (!take.recording) return take.saving ? line("Saving…", "accent") : line("Not recording", "faint");
+  if (pressing(take.discard_progress) > 0.25) return line("Hold to discard", "warn"); // a short press saves
+  const seconds = Math.floor(take.seconds);
+  return line(`REC ${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`, "danger");
+}
+
+export function countOf({ task: { done, target } }: Snapshot): Line {
+  if (target > 0) return line(`${done} / ${target} takes`, done >= target ? "good" : "faint");
+  return line(`${done} ${done === 1 ? "take" : "takes"}`, "faint");
+}
+
+/** From the hand to the command. The robot's feedback is not on that way. */
+export function delayOf({ delays }: Snapshot): Line {
+  if (delays.to_node_ms === null) return line("Delay –", "faint");
+  const totalMs = Math.round(delays.to_node_ms + (delays.to_control_ms ?? 0) + (delays.solve_ms ?? 0));
+  return line(`Delay ${totalMs} ms`, totalMs >= SLOW_MS ? "warn" : "faint");
+}
+
+export function armOf(snapshot: Snapshot | undefined, hand: Hand): ArmView | undefined {
+  return snapshot?.arms.find((arm) => arm.hand === hand);
+}
+
+export function stateOf(arm: ArmView): Line {
+  if (!arm.tracked) return line("Not tracked", "warn");
+  if (arm.authorized) return arm.following ? line("Following", "good") : line("Holding", "warn");
+  return line("Not authorized", arm.problem ? "warn" : "faint");
+}
+
+/** A press that has fired stays at 1 until it is let go. */
+export function pressing(progress = 0): number {
+  return progress < 1 ? progress : 0;
+}
+
+export function nextStepOf({ snapshot, silent, linkProblem }: Known): string {
+  if (linkProblem) return "Wait here. The page reconnects by itself.";
+  if (snapshot) return snapshot.next_step;
+  return silent ? "Check control's terminal." : "Press B for ARM, then long-press a grip. With bare hands, look up.";
+}
+
+export function troublesOf(snapshot: Snapshot): string[] {
+  return [snapshot.hold, ...snapshot.arms.map((arm) => arm.problem), ...snapshot.warnings].filter(Boolean);
+}
+
+/** The most urgent first. Those that do not fit take turns in the last place. */
+export function alertsOf({ snapshot, silent, linkProblem, message }: Known, nowMs: number): Line[] {
+  const lost = linkProblem || (silent ? "Control is not answering. The robot's state is unknown." : "");
+  const troubles = snapshot ? troublesOf(snapshot) : [];
+  const all = [
+    ...(lost ? [line(lost, "danger")] : []),
+    ...(message && !troubles.includes(message.text) ? [message] : []),
+    ...Array.from(new Set(troubles), (text) => line(text, "warn")),
+  ];
+  if (all.length <= MOST_ALERTS) return all;
+  const rest = all.splice(MOST_ALERTS - 1);
+  const turn = Math.floor(nowMs / TURN_MS) % rest.length;
+  return [...all, line(`(${turn + 1}/${rest.length}) ${rest[turn]!.text}`, rest[turn]!.tone)];
+}

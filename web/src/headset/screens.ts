@@ -1,0 +1,156 @@
+// The cameras' pictures. A side-by-side camera gives each eye its half, and an old picture is dimmed and marked.
+
+import * as THREE from "three";
+import { COLOURS } from "../shared/theme";
+import { isStale, type Picture, VideoFeed } from "../shared/video";
+import { BOARDS_BOTTOM, paintChip } from "./boards";
+import { flat, Panel, plate } from "./panel";
+import { fit, write } from "./text";
+import { GAP, MIDDLE_WIDTH, type Walls, WING_WIDTH } from "./walls";
+
+export const SIZES = ["small", "large", "hidden"] as const;
+export type Size = (typeof SIZES)[number];
+
+const EYE_LAYERS = [1, 2]; // three.js shows these to the left and the right eye alone
+const LARGE = { top: 120, height: 780 }; // under the next step and one alert
+const WING_HEIGHT = 860;
+const NAME = { size: 26, colour: COLOURS.text };
+const STALE_BRIGHTNESS = 0.12;
+
+class Screen {
+  readonly object = new THREE.Group();
+  readonly aspect: number;
+  private readonly material: THREE.MeshBasicMaterial;
+  private readonly halves: THREE.Mesh[];
+  private readonly shape: string;
+  private readonly mark = new Panel(290, 64, paintChip);
+  private readonly name = new Panel<string>(290, 44, (pen, name, width, height) => {
+    plate(pen, pen.measureText(fit(pen, name, width - 32, NAME).lines[0]!).width + 32, height, `${COLOURS.background}cc`, "#0000");
+    write(pen, name, 16, height / 2 + 1, width - 32, NAME);
+  });
+
+  constructor(public picture: Picture) {
+    const eyes = picture.stereo ? 2 : 1;
+    this.shape = shapeOf(picture);
+    this.aspect = picture.bitmap.width / eyes / picture.bitmap.height;
+    this.material = flat(new THREE.Texture());
+    this.halves = EYE_LAYERS.slice(0, eyes).map((layer, eye) => {
+      const plane = new THREE.PlaneGeometry().translate(0.5, -0.5, 0);
+      const uv = plane.getAttribute("uv");
+      // WebGL does not flip a bitmap as it uploads it.
+      for (let at = 0; at < uv.count; at++) uv.setXY(at, (uv.getX(at) + eye) / eyes, 1 - uv.getY(at));
+      const half = Object.assign(new THREE.Mesh(plane, this.material), { renderOrder: 1 });
+      if (picture.stereo) half.layers.set(layer);
+      return half;
+    });
+    this.object.add(...this.halves, this.name.object, this.mark.object);
+    this.name.show(picture.camera);
+  }
+
+  /** A texture keeps the size that it was made with. */
+  suits(picture: Picture): boolean {
+    return shapeOf(picture) === this.shape;
+  }
+
+  take(picture: Picture): void {
+    this.picture = picture;
+    Object.assign(this.material.map!, { image: picture.bitmap, flipY: false, needsUpdate: true });
+  }
+
+  /** At the top of the box, as large as fits. Returns its height. */
+  hang(wall: THREE.Object3D, x: number, top: number, boxWidth: number, boxHeight: number): number {
+    const height = Math.min(boxHeight, boxWidth / this.aspect);
+    const width = height * this.aspect;
+    wall.add(this.object);
+    this.object.position.set(x + (boxWidth - width) / 2, top, 0);
+    for (const half of this.halves) half.scale.set(width, height, 1);
+    this.name.object.position.set(8, this.name.height + 8 - height, 0);
+    this.mark.object.position.set((width - this.mark.width) / 2, (this.mark.height - height) / 2, 0);
+    return height;
+  }
+
+  markAge(nowMs: number): void {
+    const stale = isStale(this.picture, nowMs);
+    const seconds = Math.ceil((nowMs - this.picture.takenMs) / 1000);
+    this.material.color.setScalar(stale ? STALE_BRIGHTNESS : 1);
+    this.mark.show(stale ? { text: seconds < 100 ? `STALE ${seconds} s` : "STALE", tone: "danger" } : undefined);
+  }
+
+  dispose(): void {
+    this.object.removeFromParent();
+    for (const part of [this.material.map!, this.material, this.name, this.mark, ...this.halves.map((half) => half.geometry)]) part.dispose();
+  }
+}
+
+function shapeOf({ bitmap, stereo, order }: Picture): string {
+  return [bitmap.width, bitmap.height, stereo, order].join();
+}
+
+export class Screens {
+  size: Size = "hidden";
+  private feed?: VideoFeed;
+  private readonly screens = new Map<string, Screen>();
+  private readonly unseen = new Set<string>();
+  private readonly absent = new Panel(440, 64, paintChip);
+
+  constructor(
+    private readonly token: string,
+    private readonly walls: Walls,
+  ) {
+    this.absent.at(walls.middle, (MIDDLE_WIDTH - this.absent.width) / 2, LARGE.top - LARGE.height / 2);
+  }
+
+  /** Hidden, it has no connection, so that no picture is encoded or sent. */
+  resize(size: Size): void {
+    this.size = size;
+    if (size === "hidden") {
+      for (const screen of this.screens.values()) screen.dispose();
+      this.screens.clear();
+      this.unseen.clear();
+      this.feed?.close();
+      this.feed = undefined;
+    } else {
+      this.feed ??= new VideoFeed(this.token, (picture) => this.take(picture), (camera) => !this.unseen.has(camera));
+      this.arrange();
+    }
+  }
+
+  /** Forgets the cameras, which would otherwise stay up as stale. */
+  restart(): void {
+    const size = this.size;
+    this.resize("hidden");
+    this.resize(size);
+  }
+
+  show(nowMs: number): void {
+    this.unseen.clear();
+    this.absent.show(this.size === "large" && !this.screens.size ? { text: "No camera pictures", tone: "faint" } : undefined);
+    for (const screen of this.screens.values()) screen.markAge(nowMs);
+  }
+
+  private take(picture: Picture): void {
+    const before = this.screens.get(picture.camera);
+    const screen = before?.suits(picture) ? before : new Screen(picture);
+    screen.take(picture);
+    this.unseen.add(picture.camera); // until a frame is drawn, and none is while the headset is off
+    if (screen === before) return;
+    before?.dispose();
+    this.screens.set(picture.camera, screen);
+    this.arrange();
+  }
+
+  private arrange(): void {
+    const [main, ...others] = Array.from(this.screens.values()).sort((a, b) => a.picture.order - b.picture.order);
+    if (!main) return;
+    const large = this.size === "large";
+    if (large) main.hang(this.walls.middle, 0, LARGE.top, MIDDLE_WIDTH, LARGE.height);
+    const used = large ? 0 : main.hang(this.walls.left, 0, BOARDS_BOTTOM, WING_WIDTH, WING_HEIGHT * 0.6) + GAP;
+    const columns = large && others.length <= 2 ? 1 : 2;
+    const width = (WING_WIDTH + GAP) / columns - GAP;
+    const height = Math.min((WING_HEIGHT - used) / Math.ceil(others.length / columns) - GAP, (width * 3) / 4);
+    others.forEach((screen, index) => {
+      const top = BOARDS_BOTTOM - used - Math.floor(index / columns) * (height + GAP);
+      screen.hang(this.walls.left, (index % columns) * (width + GAP), top, width, height);
+    });
+  }
+}

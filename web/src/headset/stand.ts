@@ -1,0 +1,59 @@
+// The twin as a miniature on a stand, turned so that its arms move the same way as the operator's hands.
+
+import * as THREE from "three";
+import { COLOURS } from "../shared/theme";
+import { Twin } from "../shared/twin";
+import type { RobotShapes, Snapshot } from "../shared/wire";
+import { BOARDS_BOTTOM } from "./boards";
+import { type Walls, WING_WIDTH } from "./walls";
+
+const HEIGHT = 760;
+const RADIUS = WING_WIDTH / 2 - 30;
+
+export class Stand {
+  private readonly object = new THREE.Group();
+  private twin?: Twin;
+  private posed?: Snapshot;
+
+  constructor(private readonly walls: Walls) {
+    const disc = new THREE.CircleGeometry(RADIUS * 0.7, 48).rotateX(-Math.PI / 2);
+    const rim = new THREE.RingGeometry(RADIUS * 0.7, RADIUS * 0.7 + 5, 48).rotateX(-Math.PI / 2);
+    const paint = (color: string) => new THREE.MeshBasicMaterial({ color });
+    this.object.add(new THREE.Mesh(disc, paint(COLOURS.panel)), new THREE.Mesh(rim, paint(COLOURS.accent)));
+    this.object.visible = false;
+    walls.right.add(this.object);
+  }
+
+  take(robot: RobotShapes): void {
+    this.twin?.dispose();
+    const twin = (this.twin = new Twin(robot));
+    const yawRad = yawOf(twin);
+    const { min, max } = twin.bounds();
+    const [size, centre] = [max.clone().sub(min), max.clone().add(min).divideScalar(2)];
+    const scale = Math.min((HEIGHT - 60) / size.y, (2 * RADIUS) / Math.max(size.x, size.z));
+    twin.object.position.set(-centre.x, -min.y, -centre.z).multiplyScalar(scale).applyAxisAngle(THREE.Object3D.DEFAULT_UP, yawRad);
+    twin.object.rotation.y = yawRad;
+    twin.object.scale.setScalar(scale);
+    this.object.add(twin.object).position.set(WING_WIDTH / 2 + 20, BOARDS_BOTTOM - (HEIGHT + 60 + size.y * scale) / 2, 0);
+    this.posed = undefined;
+  }
+
+  /** Without fresh feedback there is no twin: a still one would say that the robot is still. */
+  show(snapshot?: Snapshot): void {
+    this.object.visible = !!snapshot?.qpos.length && snapshot.robot_id === this.twin?.shapes.id;
+    this.object.rotation.y = -this.walls.object.rotation.y - this.walls.right.rotation.y;
+    if (!this.object.visible || !snapshot || snapshot === this.posed) return;
+    this.posed = snapshot;
+    this.twin!.pose(snapshot.qpos);
+    this.twin!.showTargets(snapshot.arms);
+  }
+}
+
+/** The turn that lays the way a hand's forward push moves the robot along the room's forward. */
+function yawOf(twin: Twin): number {
+  const arm = twin.shapes.arms[0];
+  if (!arm) return 0;
+  const push = new THREE.Vector3().fromArray(arm.base_from_xr_rotation.map((row) => -row[2]));
+  push.applyQuaternion(twin.bodies[arm.reference_body]!.getWorldQuaternion(new THREE.Quaternion()));
+  return Math.hypot(push.x, push.z) > 0.5 ? Math.atan2(push.x, -push.z) : 0;
+}

@@ -1,0 +1,44 @@
+// Where the cockpit hangs: a wall ahead and a wing on each side, fixed in the room and not to the face.
+// On each, a unit is a canvas pixel, x runs from its left edge, and y is up from eye level.
+
+import * as THREE from "three";
+
+export const MIDDLE_WIDTH = 1200; // 50 degrees
+export const WING_WIDTH = 640;
+export const TOP = 470; // 20 degrees up, which leaves the gaze tiles clear
+export const GAP = 12;
+const DISTANCE = 1280;
+const PIXELS_PER_M = 800; // 22 to a degree, about what a Quest 3 or a PICO 4 resolves
+const WING_RAD = THREE.MathUtils.degToRad(35);
+const SLACK_M = 0.1; // the head sways this far before the walls come along
+
+export class Walls {
+  readonly object = new THREE.Group();
+  readonly middle = new THREE.Group();
+  readonly left = new THREE.Group();
+  readonly right = new THREE.Group();
+  private mustTurn = true;
+  private readonly away = new THREE.Vector3();
+
+  constructor() {
+    const hinge = MIDDLE_WIDTH / 2 + GAP;
+    this.middle.position.set(-MIDDLE_WIDTH / 2, 0, -DISTANCE);
+    this.right.rotateY(-WING_RAD).position.set(hinge, 0, -DISTANCE);
+    this.left.position.set(-hinge, 0, -DISTANCE);
+    this.left.rotateY(WING_RAD).translateX(-WING_WIDTH);
+    this.object.add(this.middle, this.left, this.right).scale.setScalar(1 / PIXELS_PER_M);
+  }
+
+  faceOperator(): void {
+    this.mustTurn = true;
+  }
+
+  follow({ position: head, orientation: q }: XRRigidTransform): void {
+    if (this.mustTurn) {
+      this.object.rotation.y = new THREE.Euler().setFromQuaternion(new THREE.Quaternion(q.x, q.y, q.z, q.w), "YXZ").y;
+    }
+    this.away.subVectors(this.object.position, head).clampLength(0, this.mustTurn ? 0 : SLACK_M);
+    this.object.position.addVectors(head, this.away);
+    this.mustTurn = false;
+  }
+}

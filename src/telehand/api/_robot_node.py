@@ -1,0 +1,90 @@
+"""The robot's end of the ZMQ transport, around the user's own driver."""
+
+import logging
+import math
+import time
+from collections.abc import Mapping
+
+import numpy as np
+import zmq
+from numpy.typing import ArrayLike
+
+from telehand.api._actions import Actions
+from telehand.api._arguments import check_past, check_seconds, checked_joints, split
+from telehand.api._resource import Resource, look_until
+from telehand.api._values import Joints
+from telehand.links import sockets
+from telehand.protocol.robot import MAX_OBSERVATION_BYTES, Image, encode_observation
+
+log = logging.getLogger("telehand.api")
+
+_WARN_S = 5.0
+_BACKLOG = 10_000
+
+
+class RobotNode(Resource):
+    """Publishes a robot's state and pictures, and takes its commands.
+
+    `groups` gives each group's number of values, in the order of the config's joint vector.
+    """
+
+    def __init__(
+        self,
+        groups: Mapping[str, int],
+        *,
+        obs_endpoint: str = "tcp://127.0.0.1:5555",
+        action_endpoint: str = "tcp://127.0.0.1:5556",
+        max_age_s: float = 0.25,
+    ) -> None:
+        sizes = groups if isinstance(groups, Mapping) else {}
+        if not sizes or not all(type(name) is str and type(n) is int and n > 0 for name, n in sizes.items()):
+            raise ValueError(f'groups is {groups!r}, but must give each group\'s size, as in {{"arm": 7}}.')
+        self._sizes, self._warned_s = dict(sizes), -math.inf
+        self._actions = Actions(sum(sizes.values()), check_seconds("max_age_s", max_age_s), time.monotonic())
+        with self._opening() as (context, stack):
+            self._out = stack.enter_context(sockets.open_socket(context, zmq.PUB, bind=obs_endpoint))
+            self._in = stack.enter_context(sockets.open_socket(context, zmq.SUB, bind=action_endpoint))
+
+    def command(self, wait_s: float = 0.0) -> Joints | None:
+        """The newest fresh command, once. None means that the robot is to hold."""
+        return look_until(self._look, self._in, check_seconds("wait_s", wait_s, may_be_zero=True))
+
+    def publish(
+        self,
+        state: Mapping[str, ArrayLike],
+        *,
+        rgb: Mapping[str, ArrayLike] | None = None,
+        bgr: Mapping[str, ArrayLike] | None = None,
+        captured_s: Mapping[str, float] | None = None,
+    ) -> None:
+        """Sends the joints as just measured, and any new pictures, by camera. It never blocks."""
+        now_s, rgb, bgr = time.monotonic(), rgb or {}, bgr or {}
+        joints = checked_joints("state", state, self._sizes)
+        if both := rgb.keys() & bgr.keys():
+            raise ValueError(f"Camera {min(both)!r} is in both rgb and bgr. Give it once.")
+        images = {name: _picture(f"bgr[{name!r}]", image) for name, image in bgr.items()}
+        images |= {name: np.take(_picture(f"rgb[{name!r}]", i), [2, 1, 0], 2) for name, i in rgb.items()}
+        times_s = {}
+        for name, time_s in (captured_s or {}).items():
+            if name not in images:
+                raise ValueError(f"captured_s names {name!r}, but the pictures are {list(images)}.")
+            times_s[name] = check_past(f"captured_s[{name!r}]", time_s, now_s)
+        message = encode_observation(now_s, joints, images, image_t=times_s)
+        if len(message) > MAX_OBSERVATION_BYTES:
+            raise ValueError(f"The pictures exceed {MAX_OBSERVATION_BYTES >> 20} MB. Send smaller ones.")
+        sockets.send(self._out, message)
+
+    def _look(self) -> Joints | None:
+        messages = [raw.buffer for raw in sockets.drain(self._in, _BACKLOG)]
+        qpos, problem = self._actions.newest(messages, now_s := time.monotonic())
+        if problem and now_s - self._warned_s > _WARN_S:
+            self._warned_s = now_s
+            log.warning("Ignored an action: %s.", problem)
+        return split(qpos, self._sizes) if qpos else None
+
+
+def _picture(name: str, given: ArrayLike) -> Image:
+    image = np.asarray(given)
+    if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or min(image.shape[:2]) < 2:
+        raise ValueError(f"{name} is {image.dtype} {list(image.shape)}, but must be uint8 [H, W, 3].")
+    return image

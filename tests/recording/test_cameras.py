@@ -225,7 +225,7 @@ def test_a_take_without_its_camera_is_not_saved_unless_that_is_disabled(keep, tm
     recorder = keep(recorder_with(tmp_path / "a", source))
     recorder.handle(takes.Start(0, "pick"))
     feed_until(recorder, lambda progress: progress.take_id is None)
-    assert "No picture came from cam_high" in recorder.finished()[0].message
+    assert "No picture came from cam_high" in wait_for(recorder.finished)[0].message
     assert snapshot(tmp_path / "a") == {}
 
     recorder = keep(recorder_with(tmp_path / "b", source, transport={"disabled_cameras": ["cam_high"]}))

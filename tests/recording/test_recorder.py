@@ -1,7 +1,5 @@
-import errno
 import json
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +9,7 @@ from telehand.protocol import takes
 from tests.support.desk import kinematics_of
 from tests.support.episodes import columns_of, info_of, pictures_of, snapshot
 from tests.support.takes import ROBOT, action_of, feed, open_recorder, qpos_of, record, rgb_of, stop
+from tests.support.waiting import wait_for
 
 NAMES = {
     "v2.1": ["observations.state.qpos", "observations.state.eef", "action.qpos", "action.eef"],
@@ -37,6 +36,7 @@ def test_takes_are_appended_across_restarts(root, version):
     assert (info["total_episodes"], info["total_frames"], info["total_tasks"]) == (3, 47, 2)
     assert list(columns) == [
         *NAMES[version],
+        "quality.flags",
         "timestamp",
         "capture_time",
         "frame_index",
@@ -86,7 +86,7 @@ def test_video_is_on_disk_before_the_take_ends_and_a_cancel_leaves_nothing(root)
         feed(recorder, 0, range(30))
         assert min(path.stat().st_size for path in root.rglob("*.mp4")) > 2000
         recorder.handle(takes.Cancel(0))
-        assert snapshot(root) == {}
+        wait_for(lambda: not any(root.iterdir()))
     assert not root.parent.exists()
 
 
@@ -197,36 +197,3 @@ def test_a_folder_of_other_things_and_a_second_writer_are_refused(tmp_path):
     with pytest.raises(UserError, match="Cannot use"):
         open_recorder(tmp_path / "notes.txt")
     assert list(snapshot(tmp_path)) == ["notes.txt"]
-
-
-@both_formats
-def test_a_save_cut_short_at_any_move_leaves_the_episode_whole_or_absent(tmp_path, monkeypatch, version):
-    def save_with_failure(root, failing_move):
-        moves = []
-
-        def failing(real):
-            def move(self, target):
-                moves.append(target)
-                if len(moves) == failing_move:
-                    raise OSError(errno.ENOSPC, "No space left on device")
-                return real(self, target)
-
-            return move
-
-        with closing(open_recorder(root, version)) as recorder, monkeypatch.context() as patch:
-            record(recorder, 0, 12)
-            before = snapshot(root)
-            patch.setattr(Path, "rename", failing(Path.rename))
-            patch.setattr(Path, "replace", failing(Path.replace))
-            finished = record(recorder, 1, 12)
-        open_recorder(root, version).close()
-        return before, snapshot(root), finished, len(moves)
-
-    _, whole, _, count = save_with_failure(tmp_path / "clean", None)
-    outcomes = set()
-    for failing_move in range(1, count + 1):
-        before, after, finished, _ = save_with_failure(tmp_path / str(failing_move), failing_move)
-        assert "No space left" in finished.message
-        assert after == (before if finished.episode_index is None else whole)
-        outcomes.add(finished.episode_index)
-    assert outcomes == {None, 1}

@@ -1,26 +1,34 @@
 """What differs between LeRobot's formats: where files go, and how episodes and tasks are listed."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from telehand.dataset.layout import Json
 from telehand.dataset.statistics import Stats
 
+OnStats = Callable[[dict[str, Stats]], None]
+
 
 class Entry(NamedTuple):
     row: Json  # `episode_index`, `tasks`, `length`, and the recorder's notes
     stats: dict[str, Stats]  # by feature
-    tasks: list[str]  # all of the dataset's, in order, with this episode's among them
+    first_row: int
 
 
 class Catalog(Protocol):
-    """A dataset's metadata as it is on disk."""
+    """A dataset's lists. It reads them once, and keeps only what the next episode needs."""
 
+    appended: tuple[str, ...]  # the lists of which `stage` writes only the new lines
     tasks: list[str]
-    stats: list[dict[str, Stats]]  # by episode
+    episodes: int
 
-    def __init__(self, root: Path, info: Json) -> None: ...
+    def __init__(self, root: Path, info: Json, on_stats: OnStats) -> None:
+        """Hands each episode's statistics to `on_stats`."""
+
+    def watched(self) -> list[str]:
+        """If another program changes one of these files, the catalog is out of date."""
 
     def data_path(self) -> str:
         """Of the next episode, relative to the root."""
@@ -28,7 +36,7 @@ class Catalog(Protocol):
     def video_path(self, key: str) -> str: ...
 
     def stage(self, entry: Entry, folder: Path) -> Json:
-        """Writes the lists, with `entry` added, into `folder`. Returns this format's totals."""
+        """Adds `entry`, and writes what that changes into `folder`. Returns this format's totals."""
 
 
 def write_json(path: Path, value: Json) -> None:

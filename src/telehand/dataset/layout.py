@@ -2,13 +2,11 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from telehand.config.schema import DatasetFormat
 
 CHUNK_SIZE = 1000
 INFO_PATH = "meta/info.json"
+FLAGS = "quality.flags"  # a column that a dataset may lack
 Json = dict[str, Any]
 
 _BOOKKEEPING = {
@@ -52,17 +50,22 @@ class Layout(NamedTuple):
     image_size: tuple[int, int] | None = None  # height and width, if they are fixed beforehand
 
 
-class Video(NamedTuple):
-    file_name: str  # in the episode's staging folder
-    size: tuple[int, int]
-    histogram: NDArray[np.int64]  # [3, 256]: a sample of its pixels, by RGB channel
+class Numbering(NamedTuple):
+    """An episode's place in its dataset."""
+
+    episode_index: int
+    first_row: int
+    task_index: int
 
 
 class Episode(NamedTuple):
+    """Its files are named relative to its staging folder."""
+
     task: str
-    columns: dict[str, NDArray[Any]]  # the vectors, then the sensors
-    capture_time_s: NDArray[np.float64]
-    videos: dict[str, Video]
+    length: int
+    rows_file: str
+    video_files: dict[str, str]  # by key
+    stats: dict[str, Json]  # by feature
     notes: Json  # extra fields for the episode's metadata row
 
 
@@ -103,18 +106,24 @@ def new_info(layout: Layout, sizes: dict[str, tuple[int, int]]) -> Json:
 
 def difference(info: Json, layout: Layout, sizes: dict[str, tuple[int, int]]) -> str:
     """The first way in which a dataset differs from what would be recorded; of sizes, only those given."""
-    ours = new_info(layout, dict.fromkeys(layout.video_keys, (0, 0)) | sizes)
+    return schema_difference(info, new_info(layout, dict.fromkeys(layout.video_keys, (0, 0)) | sizes))
+
+
+def schema_difference(info: Json, ours: Json) -> str:
     for key in ("codebase_version", "robot_type", "fps", "data_path", "video_path"):
         if info.get(key) != ours[key]:
             return f"its {key} is {info.get(key)!r}, not {ours[key]!r}"
-    if odd := sorted(set(info["features"]) ^ set(ours["features"])):
-        return f"it {'lacks' if odd[0] in ours['features'] else 'also has'} the column {odd[0]!r}"
-    for column, feature in ours["features"].items():
+    features = {
+        name: each for name, each in ours["features"].items() if name != FLAGS or name in info["features"]
+    }
+    if odd := sorted(set(info["features"]) ^ set(features)):
+        return f"it {'lacks' if odd[0] in features else 'also has'} the column {odd[0]!r}"
+    for column, feature in features.items():
         compared = ["dtype", "shape", "names"]
         if column == "capture_time":
             compared = []  # EVA-Client stores doubles there too, but declares float32
-        elif column in layout.video_keys:
-            compared = ["dtype", "shape"] if column in sizes else ["dtype"]
+        elif feature["dtype"] == "video":
+            compared = ["dtype", "shape"] if feature["shape"][0] else ["dtype"]
         for key in compared:
             if (theirs := info["features"][column].get(key)) != feature[key]:
                 return f"its {column} has {key} {theirs}, not {feature[key]}"

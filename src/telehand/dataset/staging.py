@@ -1,22 +1,33 @@
 """Changes several files of a dataset as one step.
 
-New files are built in a staging folder inside the dataset, under their final relative paths. Renaming
-that folder to `.commit` is the moment of commitment. Its files are then moved into place, `info.json` last;
-if that is interrupted, the next writer to open the dataset finishes it.
+New files are built in a staging folder inside the dataset. Renaming that folder to `.commit` is the moment of
+commitment. Its files then go into place, `info.json` last; if that is interrupted at any point, the next
+writer to open the dataset does the rest.
 """
 
 import fcntl
 import os
 import shutil
-import tempfile
+import time
 from pathlib import Path
+
+import msgspec
 
 from telehand.dataset.layout import INFO_PATH
 from telehand.errors import UserError
 
 _STAGING, _COMMIT = ".staging-", ".commit"
+_PLAN, _SPARE = "plan.json", "spare"
+_SPARE_BYTES = 64 * 1024  # for new folders, and files that grow by whole blocks
 
 Stamp = tuple[int, int, int] | None
+
+
+class _Plan(msgspec.Struct, forbid_unknown_fields=True):
+    """What is staged under `meta/` replaces its namesake, unless it is listed in `appends`."""
+
+    moves: dict[str, str]  # where each of the other files goes
+    appends: dict[str, int]  # the size of each list before its new lines
 
 
 def stamp(path: Path) -> Stamp:
@@ -52,7 +63,18 @@ def newest(root: Path, relative: str) -> Path:
 
 
 def begin(root: Path) -> Path:
-    return Path(tempfile.mkdtemp(prefix=_STAGING, dir=root))
+    folder = root / f"{_STAGING}{time.time_ns()}"
+    folder.mkdir()
+    return folder
+
+
+def leftovers(root: Path) -> list[Path]:
+    """The staging folders in a dataset, oldest first."""
+    return sorted(root.glob(f"{_STAGING}*"))
+
+
+def is_unsettled(root: Path) -> bool:
+    return os.path.exists(root / _COMMIT) or bool(os.path.isdir(root) and leftovers(root))
 
 
 def place(staging: Path, relative: str) -> Path:
@@ -65,37 +87,60 @@ def discard(staging: Path) -> None:
     shutil.rmtree(staging, ignore_errors=True)
 
 
-def commit(root: Path, staging: Path) -> None:
+def commit(root: Path, staging: Path, moves: dict[str, str], appended: tuple[str, ...]) -> None:
     """Once this returns, the change is certain. `finish_commit` then makes it visible."""
+    appends = {name: (stamp(root / name) or (0, 0))[1] for name in appended if (staging / name).exists()}
+    (staging / _PLAN).write_bytes(msgspec.json.encode(_Plan(moves, appends)))
     for path in (*staging.rglob("*"), staging):
-        _sync(path)
+        sync(path)
+    # Held back for the lists to grow into, so that a full disk fails the save now and not halfway through.
+    growth = sum((staging / name).stat().st_size for name in appends)
+    (staging / _SPARE).write_bytes(bytes(growth + _SPARE_BYTES))
     staging.rename(root / _COMMIT)
-    _sync(root)
 
 
 def finish_commit(root: Path) -> None:
     pending = root / _COMMIT
     if not pending.exists():
         return
-    files = [path.relative_to(pending).as_posix() for path in pending.rglob("*") if path.is_file()]
-    folders: set[Path] = set()
-    for relative in sorted(files, key=lambda name: (name == INFO_PATH, name.startswith("meta/"), name)):
-        (pending / relative).replace(place(root, relative))
-        folders.update(Path(relative).parents)
-    for folder in folders:
-        _sync(root / folder)
+    sync(root)
+    if (pending / _PLAN).exists():  # or else only the clearing up was left
+        (pending / _SPARE).unlink(missing_ok=True)
+        _carry_out(root, pending, msgspec.json.decode((pending / _PLAN).read_bytes(), type=_Plan))
     shutil.rmtree(pending)
 
 
-def recover(root: Path) -> None:
-    finish_commit(root)
-    for leftover in root.glob(f"{_STAGING}*"):
-        discard(leftover)
-
-
-def _sync(path: Path) -> None:
+def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _carry_out(root: Path, pending: Path, plan: _Plan) -> None:
+    lists = [path.relative_to(pending).as_posix() for path in pending.glob("meta/**/*") if path.is_file()]
+    targets = plan.moves | {name: name for name in sorted(lists, key=lambda name: (name == INFO_PATH, name))}
+    if any(Path(name).is_absolute() or ".." in Path(name).parts for name in (*targets, *targets.values())):
+        raise ValueError(f"{_COMMIT}/{_PLAN} leads out of the dataset")
+    for name, target in targets.items():
+        if name in plan.appends:
+            _append(place(root, target), plan.appends[name], (pending / name).read_bytes())
+        elif (pending / name).exists():
+            (pending / name).replace(place(root, target))
+    for folder in {parent for target in targets.values() for parent in Path(target).parents}:
+        sync(root / folder)
+
+
+def _append(path: Path, size_before: int, lines: bytes) -> None:
+    """Can be done again after any interruption, also if another program has edited the list in between."""
+    with path.open("a+b") as file:
+        size = file.tell()
+        file.seek(max(size - len(lines), 0))
+        if file.read() != lines:
+            file.seek(size_before)
+            if size > size_before and lines.startswith(file.read().rstrip(b"\0")):
+                file.truncate(size_before)
+            file.write(lines)
+            file.flush()
+        os.fsync(file.fileno())

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 Stats = dict[str, Any]  # each statistic, shaped like the feature: lists to write, arrays once read
 
 QUANTILES = {"q01": 0.01, "q10": 0.10, "q50": 0.50, "q90": 0.90, "q99": 0.99}
-# Pooling takes time for each element of each episode, so a column as wide as touch pools a sample of them.
-_WIDE_ELEMENTS, _WIDE_EPISODES = 128, 64
+_LEVELS = np.array(list(QUANTILES.values()))
+_MOMENTS = ("min", "max", "mean", "std")
+# Sorting takes time for each element, so a column as wide as touch is summarised by fewer points.
+_WIDE_ELEMENTS = 128
 
 
 def of_column(column: NDArray[Any]) -> Stats:
@@ -35,42 +37,88 @@ def of_video(histogram: NDArray[np.int64], frames: int) -> Stats:
 
 
 def merge(episodes: Sequence[Stats]) -> Stats:
-    """Exact, but for the quantiles. Those are left out unless every episode has them."""
-    stacked = {
-        name: np.array([episode[name] for episode in episodes], dtype=np.float64)
-        for name in ("min", "max", "mean", "std", *QUANTILES)
-        if all(episode.get(name) is not None for episode in episodes)
-    }
-    counts = np.array([episode["count"][0] for episode in episodes])
-    weights = counts / counts.sum()
-    mean = np.tensordot(weights, stacked["mean"], 1)
-    variance = np.tensordot(weights, stacked["std"] ** 2 + (stacked["mean"] - mean) ** 2, 1)
-    merged = {
-        "min": stacked["min"].min(0),
-        "max": stacked["max"].max(0),
-        "mean": mean,
-        "std": np.sqrt(variance),
-    }
-    if stacked.keys() >= QUANTILES.keys():
-        pool = np.arange(len(episodes))
-        if mean.size > _WIDE_ELEMENTS:
-            pool = np.random.default_rng(0).permutation(pool)[:_WIDE_EPISODES]
-        knots = np.array([stacked[name][pool] for name in ("min", *QUANTILES, "max")])
-        shares = counts[pool] / counts[pool].sum()
-        merged |= {name: _pooled_quantile(knots, shares, quantile) for name, quantile in QUANTILES.items()}
-    return {name: value.tolist() for name, value in merged.items()} | {"count": [int(counts.sum())]}
+    pool = Pool()
+    for episode in episodes:
+        pool.add(episode)
+    return pool.result()
 
 
-def _pooled_quantile(knots: NDArray[np.float64], weights: NDArray[np.float64], quantile: float) -> Any:
-    """Pools the episodes' distributions, each taken as even between its known quantiles.
+class Pool:
+    """One feature's running statistics, in constant memory. Exact, but for the quantiles.
 
-    A mean of their quantiles would pull q01 and q99 far inward whenever episodes cover different ranges.
+    For those, each element's distribution is kept as a bounded number of weighted points. A mean of the
+    episodes' quantiles would pull q01 and q99 far inward whenever episodes cover different ranges.
     """
-    mass = np.outer(np.diff([0, *QUANTILES.values(), 1]), weights)
-    starts, widths = knots[:-1], np.maximum(np.diff(knots, axis=0), 1e-30)
-    low, high = knots[0].min(0), knots[-1].max(0)
-    for _ in range(20):
-        middle = (low + high) / 2
-        enough = np.tensordot(mass, np.clip((middle - starts) / widths, 0, 1), 2) >= quantile
-        low, high = np.where(enough, low, middle), np.where(enough, middle, high)
-    return high
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._shape: tuple[int, ...] = ()
+        self._moments: NDArray[np.float64] = np.zeros((4, 0))  # min, max, mean, variance
+        self._points: list[NDArray[np.float64]] = []  # each [elements, points]
+        self._weights: list[NDArray[np.float64]] = []
+        self._has_quantiles = True
+
+    def add(self, episode: Stats) -> None:
+        """The result has no quantiles unless every episode has them."""
+        moments, count = np.array([episode[name] for name in _MOMENTS], np.float64), int(episode["count"][0])
+        self._add_moments(moments, count)
+        self._has_quantiles &= all(episode.get(name) is not None for name in QUANTILES)
+        if self._has_quantiles:
+            knots = np.array([episode[name] for name in ("min", *QUANTILES, "max")], np.float64)
+            knots = knots.reshape(len(knots), -1).T
+            # The values are taken as even between each two known quantiles.
+            steps = 2 if self._is_wide else 8
+            shares = (np.arange(steps) + 0.5) / steps
+            points = knots[:, :-1, None] + np.diff(knots)[..., None] * shares
+            weights = np.repeat(np.diff([0, *_LEVELS, 1]) * count / steps, steps)
+            self._add_points(points.reshape(len(knots), -1), weights)
+
+    def add_rows(self, column: NDArray[Any]) -> None:
+        values = column.reshape(len(column), -1).astype(np.float64)
+        moments = np.array([values.min(0), values.max(0), values.mean(0), values.std(0)])
+        self._add_moments(moments, len(values))
+        self._add_points(values.T, np.ones(len(values)))
+
+    def result(self) -> Stats:
+        low, high, mean, variance = self._moments
+        stats = dict(zip(_MOMENTS, (low, high, mean, np.sqrt(variance)), strict=True))
+        if self._has_quantiles:
+            stats |= dict(zip(QUANTILES, self._at(_LEVELS).T.clip(low, high), strict=True))
+        shaped = {name: value.reshape(self._shape).tolist() for name, value in stats.items()}
+        return shaped | {"count": [self._count]}
+
+    @property
+    def _is_wide(self) -> bool:
+        return len(self._moments[0]) > _WIDE_ELEMENTS
+
+    def _add_moments(self, moments: NDArray[np.float64], count: int) -> None:
+        low, high, mean, std = moments.reshape(4, -1)
+        variance = std**2
+        if self._count:
+            old_low, old_high, old_mean, old_variance = self._moments
+            share, shift = count / (self._count + count), mean - old_mean
+            low, high, mean = np.minimum(low, old_low), np.maximum(high, old_high), old_mean + share * shift
+            variance = share * variance + (1 - share) * (old_variance + share * shift**2)
+        self._moments, self._shape = np.array([low, high, mean, variance]), moments.shape[1:]
+        self._count += count
+
+    def _add_points(self, points: NDArray[np.float64], weights: NDArray[np.float64]) -> None:
+        kept = 48 if self._is_wide else 256
+        if sum(map(len, self._weights)) > 3 * kept:
+            edges = (1 - np.cos(np.linspace(0, np.pi, kept + 1))) / 2  # closest in the tails
+            self._points = [self._at((edges[:-1] + edges[1:]) / 2)]
+            self._weights = [np.diff(edges) * np.concatenate(self._weights).sum()]
+        self._points.append(points)
+        self._weights.append(weights)
+
+    def _at(self, levels: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Each element's quantiles, shaped [elements, levels]."""
+        points, weights = np.hstack(self._points), np.concatenate(self._weights)
+        order = points.argsort(1)
+        shares = weights[order] / weights.sum()
+        below = shares.cumsum(1) - shares / 2
+        # With each element's levels moved up by its number, one call interpolates them all.
+        offsets = np.arange(len(points))[:, None]
+        wanted = levels.clip(below[:, :1], below[:, -1:]) + offsets
+        ordered = np.take_along_axis(points, order, 1)
+        return np.asarray(np.interp(wanted, (below + offsets).ravel(), ordered.ravel()))

@@ -1,34 +1,35 @@
-"""LeRobot v2.1's metadata: three JSON Lines files."""
+"""LeRobot v2.1's metadata: three JSON Lines files, which only grow."""
 
 import json
+import os
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
-import numpy as np
 
-from telehand.dataset.catalog import Entry
+from telehand.dataset.catalog import Entry, OnStats
 from telehand.dataset.layout import Json
 from telehand.dataset.staging import place
-from telehand.dataset.statistics import Stats
 
 _EPISODES, _STATS, _TASKS = "meta/episodes.jsonl", "meta/episodes_stats.jsonl", "meta/tasks.jsonl"
 
 
 class CatalogV21:
-    def __init__(self, root: Path, info: Json) -> None:
-        self._info, self._index = info, info["total_episodes"]
-        # Kept as bytes, so that earlier rows are written back exactly as they were.
-        self._lines = {
-            name: [line for line in (root / name).read_bytes().splitlines() if line.strip()]
-            if self._index
-            else []
-            for name in (_EPISODES, _STATS, _TASKS)
-        }
-        if len(self._lines[_EPISODES]) != self._index:
-            raise ValueError(f"{_EPISODES} lists {len(self._lines[_EPISODES])} episodes, not {self._index}")
-        tasks = {row["task_index"]: row["task"] for row in map(json.loads, self._lines[_TASKS])}
+    appended: tuple[str, ...] = (_EPISODES, _STATS, _TASKS)
+
+    def __init__(self, root: Path, info: Json, on_stats: OnStats) -> None:
+        self._root, self._info, self.episodes = root, info, 0
+        for row in self._rows(_STATS):
+            on_stats(row["stats"])
+            self.episodes += 1
+        if (listed := sum(1 for _ in self._rows(_EPISODES))) != self.episodes:
+            raise ValueError(f"{_EPISODES} lists {listed} episodes, and {_STATS} {self.episodes}")
+        tasks = {row["task_index"]: row["task"] for row in self._rows(_TASKS)}
         self.tasks: list[str] = [tasks[index] for index in range(len(tasks))]
-        self.stats = [_stats_of(line) for line in self._lines[_STATS]]
+
+    def watched(self) -> list[str]:
+        return list(self.appended)
 
     def data_path(self) -> str:
         return self._path("data_path")
@@ -37,30 +38,31 @@ class CatalogV21:
         return self._path("video_path", video_key=key)
 
     def stage(self, entry: Entry, folder: Path) -> Json:
-        new_tasks = enumerate(entry.tasks[len(self.tasks) :], len(self.tasks))
-        added = {
-            _EPISODES: [entry.row],
-            _STATS: [{"episode_index": self._index, "stats": entry.stats}],
-            _TASKS: [{"task_index": index, "task": task} for index, task in new_tasks],
-        }
-        for name, rows in added.items():
-            lines = self._lines[name] + [json.dumps(row, allow_nan=False).encode() for row in rows]
-            place(folder, name).write_bytes(b"\n".join(lines) + b"\n")
+        self._stage_line(folder, _EPISODES, entry.row)
+        self._stage_line(folder, _STATS, {"episode_index": self.episodes, "stats": entry.stats})
+        if (task := entry.row["tasks"][0]) not in self.tasks:
+            self._stage_line(folder, _TASKS, {"task_index": len(self.tasks), "task": task})
+            self.tasks.append(task)
         cameras = sum(feature["dtype"] == "video" for feature in self._info["features"].values())
-        chunks = self._index // self._info["chunks_size"] + 1
-        return {"total_videos": (self._index + 1) * cameras, "total_chunks": chunks}
+        chunks = self.episodes // self._info["chunks_size"] + 1
+        self.episodes += 1
+        return {"total_videos": self.episodes * cameras, "total_chunks": chunks}
+
+    def _stage_line(self, folder: Path, name: str, row: Json) -> None:
+        line = json.dumps(row, allow_nan=False).encode() + b"\n"
+        if (path := self._root / name).exists() and (size := path.stat().st_size):
+            with path.open("rb") as file:
+                if os.pread(file.fileno(), 1, size - 1) != b"\n":  # as some editors leave it
+                    line = b"\n" + line
+        place(folder, name).write_bytes(line)
+
+    def _rows(self, name: str) -> Iterator[Any]:
+        if self._info["total_episodes"] or (self._root / name).exists():
+            # With touch, a line of statistics holds ten thousand numbers. The other lists may hold a NaN.
+            decode = msgspec.json.decode if name == _STATS else json.loads
+            with (self._root / name).open("rb") as file:
+                yield from (decode(line) for line in file if line.strip())
 
     def _path(self, template: str, **fields: str) -> str:
-        chunk = self._index // self._info["chunks_size"]
-        return str(self._info[template].format(episode_chunk=chunk, episode_index=self._index, **fields))
-
-
-def _stats_of(line: bytes) -> dict[str, Stats]:
-    try:
-        stats = msgspec.json.decode(line)["stats"]  # with touch, a line holds ten thousand numbers
-    except msgspec.DecodeError as error:
-        raise ValueError(f"{_STATS}: {error}") from None
-    return {
-        feature: {name: np.array(value, np.float64) for name, value in each.items() if value is not None}
-        for feature, each in stats.items()
-    }
+        chunk = self.episodes // self._info["chunks_size"]
+        return str(self._info[template].format(episode_chunk=chunk, episode_index=self.episodes, **fields))

@@ -8,13 +8,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from telehand.dataset.catalog import Entry
+from telehand.dataset.catalog import Entry, OnStats
 from telehand.dataset.layout import Json
 from telehand.dataset.staging import place
 from telehand.dataset.statistics import Stats
 
 _TASKS = "meta/tasks.parquet"
+_LISTS = "meta/episodes"
 _EPISODES = "meta/episodes/chunk-{:03d}/file-{:03d}.parquet"
+_ROWS_PER_FILE = 20  # Parquet cannot be appended to, so each save rewrites the last file of episodes
 # Unless pandas is told that `task` is the index, LeRobot hands out task numbers in place of instructions.
 _TASKS_FOR_PANDAS = {
     "index_columns": ["task"],
@@ -27,16 +29,28 @@ _TASKS_FOR_PANDAS = {
 
 
 class CatalogV30:
-    def __init__(self, root: Path, info: Json) -> None:
-        self._info = info
+    appended: tuple[str, ...] = ()
+
+    def __init__(self, root: Path, info: Json, on_stats: OnStats) -> None:
+        self._root, self._info = root, info
         self._video_keys = [key for key, feature in info["features"].items() if feature["dtype"] == "video"]
-        self._tables = [_read(path) for path in sorted(root.glob("meta/episodes/*/*.parquet"))]
-        self._rows = [row for table in self._tables for row in _file_numbers_of(table)]
-        self.stats = [stats for table in self._tables for stats in _stats_of(table)]
+        self._prefixes = ["data", *(f"videos/{key}" for key in self._video_keys)]
+        self._last_files: dict[str, tuple[int, int]] = {}
+        self._last_list: Any = None
+        self.episodes = 0
+        for path in self._lists():
+            self._last_list = table = _read(path)
+            self.episodes += len(table)
+            self._note_files(table)
+            for stats in _stats_of(table):
+                on_stats(stats)
         self.tasks: list[str] = []
-        if self._rows:
+        if self.episodes:
             tasks = _read(root / _TASKS).sort_by("task_index")
             self.tasks = tasks.drop_columns("task_index").column(0).to_pylist()
+
+    def watched(self) -> list[str]:
+        return [_TASKS, _EPISODES.format(*self._last_files.get(_LISTS, (0, 0)))]
 
     def data_path(self) -> str:
         chunk, file = self._next_file("data")
@@ -47,18 +61,38 @@ class CatalogV30:
         return str(self._info["video_path"].format(video_key=key, chunk_index=chunk, file_index=file))
 
     def stage(self, entry: Entry, folder: Path) -> Json:
-        length, start = entry.row["length"], self._info["total_frames"]
+        is_full = not self.episodes or len(self._last_list) >= _ROWS_PER_FILE
+        listed_in = self._next_file(_LISTS) if is_full else self._last_files[_LISTS]
+        table = pa.Table.from_pylist([self._row(entry, listed_in)])
+        self._note_files(table)
+        if self.episodes:
+            both = _joined(self._last_list.slice(0, 0) if is_full else self._last_list, table)
+            if both.schema != self._last_list.schema:  # LeRobot needs the same columns in all of the files
+                for path in self._lists():
+                    widened = _joined(both.slice(0, 0), _read(path))
+                    _write(widened, place(folder, path.relative_to(self._root).as_posix()))
+            table = both
+        _write(table, place(folder, _EPISODES.format(*listed_in)))
+        self._last_list, self.episodes = table, self.episodes + 1
+        if new_tasks := [task for task in entry.row["tasks"] if task not in self.tasks]:
+            self.tasks += new_tasks
+            tasks = pa.table({"task_index": list(range(len(self.tasks))), "task": self.tasks})
+            pq.write_table(
+                tasks.replace_schema_metadata({"pandas": json.dumps(_TASKS_FOR_PANDAS)}),
+                place(folder, _TASKS),
+            )
+        return {}
+
+    def _row(self, entry: Entry, listed_in: tuple[int, int]) -> Json:
+        length, start = entry.row["length"], entry.first_row
         # As JSON text, nested notes have one column type whether they are empty or not.
         row = {
             name: json.dumps(value) if isinstance(value, list | dict) and name != "tasks" else value
             for name, value in entry.row.items()
         }
         row |= {"dataset_from_index": start, "dataset_to_index": start + length}
-        last = self._last_file("meta/episodes") or (0, 0)
-        files = {
-            prefix: self._next_file(prefix) for prefix in ("data", *(f"videos/{k}" for k in self._video_keys))
-        }
-        for prefix, (chunk, file) in (files | {"meta/episodes": last}).items():
+        files = {prefix: self._next_file(prefix) for prefix in self._prefixes}
+        for prefix, (chunk, file) in (files | {_LISTS: listed_in}).items():
             row |= {f"{prefix}/chunk_index": chunk, f"{prefix}/file_index": file}
         for key in self._video_keys:
             row |= {
@@ -67,39 +101,33 @@ class CatalogV30:
             }
         for feature, stats in entry.stats.items():
             row |= {f"stats/{feature}/{name}": value for name, value in stats.items()}
+        return row
 
-        table = pa.Table.from_pylist([row])
-        if len(self._tables) > 1:  # LeRobot needs the same columns in all of them
-            table = table.select(
-                [name for name in table.column_names if name in self._tables[-1].column_names]
-            )
-        table = pa.concat_tables([*self._tables[-1:], table], promote_options="permissive")
-        pq.write_table(table.replace_schema_metadata(None), place(folder, _EPISODES.format(*last)))
-        tasks = pa.table({"task_index": list(range(len(entry.tasks))), "task": entry.tasks})
-        pq.write_table(
-            tasks.replace_schema_metadata({"pandas": json.dumps(_TASKS_FOR_PANDAS)}), place(folder, _TASKS)
-        )
-        return {}
+    def _lists(self) -> list[Path]:
+        return sorted(self._root.glob(f"{_LISTS}/*/*.parquet"))
 
-    def _last_file(self, prefix: str) -> tuple[int, int] | None:
-        return max(
-            ((row[f"{prefix}/chunk_index"], row[f"{prefix}/file_index"]) for row in self._rows), default=None
-        )
+    def _note_files(self, table: Any) -> None:
+        for prefix in (*self._prefixes, _LISTS) if len(table) else ():
+            numbers = (table[f"{prefix}/{name}"].to_pylist() for name in ("chunk_index", "file_index"))
+            self._last_files[prefix] = max(self._last_files.get(prefix, (0, 0)), *zip(*numbers, strict=True))
 
     def _next_file(self, prefix: str) -> tuple[int, int]:
-        chunk, file = self._last_file(prefix) or (0, -1)
+        chunk, file = self._last_files.get(prefix, (0, -1))
         return (chunk, file + 1) if file + 1 < self._info["chunks_size"] else (chunk + 1, 0)
+
+
+def _joined(first: Any, second: Any) -> Any:
+    return pa.concat_tables([first, second], promote_options="permissive").combine_chunks()
+
+
+def _write(table: Any, path: Path) -> None:
+    pq.write_table(table.replace_schema_metadata(None), path, use_dictionary=False, write_statistics=False)
 
 
 def _read(path: Path) -> Any:
     # Not `read_table`, which would make a column of any `a=b` among the folders above.
     with pq.ParquetFile(path) as file:
-        return file.read()
-
-
-def _file_numbers_of(table: Any) -> list[Json]:
-    names = [name for name in table.column_names if name.endswith(("/chunk_index", "/file_index"))]
-    return list(table.select(names).to_pylist())
+        return file.read(use_threads=False)
 
 
 def _stats_of(table: Any) -> list[dict[str, Stats]]:

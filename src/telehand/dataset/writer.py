@@ -1,31 +1,57 @@
-"""Appends episodes to a LeRobot dataset, each as one atomic step."""
+"""Appends episodes to a LeRobot dataset, each in one atomic step whose cost does not grow with it."""
 
 import contextlib
 import json
 import os
+from collections import defaultdict
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
-from telehand.dataset import staging, statistics
+from telehand.dataset import staging
 from telehand.dataset.catalog import Catalog, Entry, write_json
-from telehand.dataset.layout import INFO_PATH, Episode, Json, Layout, difference, new_info
+from telehand.dataset.layout import INFO_PATH, Episode, Json, Layout, Numbering, difference, schema_difference
+from telehand.dataset.statistics import Pool, Stats
 from telehand.dataset.v21 import CatalogV21
 from telehand.dataset.v30 import CatalogV30
 from telehand.errors import UserError
 
 _CATALOGS: dict[str, type[Catalog]] = {"v2.1": CatalogV21, "v3.0": CatalogV30}
 _ELSEWHERE = "Nothing was changed. Choose another folder with --dataset."
+_DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError, pa.ArrowException)
+
+
+class _Lists:
+    """What a dataset's metadata says, as far as the next save needs it."""
+
+    def __init__(self, root: Path, info: Json) -> None:
+        self._root, self.info = root, info
+        self.pools: defaultdict[str, Pool] = defaultdict(Pool)
+        try:
+            self.catalog = catalog = _CATALOGS[info["codebase_version"]](root, info, self.pool)
+            if catalog.episodes != info["total_episodes"]:
+                raise ValueError(f"{catalog.episodes} episodes are listed, not {info['total_episodes']}")
+            if (root / catalog.data_path()).exists():
+                raise ValueError(f"{catalog.data_path()} exists but is not listed")
+        except _DAMAGE as error:
+            raise UserError(f"The metadata in {root} is damaged ({error}). {_ELSEWHERE}") from None
+        self.agreed_with = self.stamps()
+
+    def pool(self, stats: dict[str, Stats]) -> None:
+        for name, each in stats.items():
+            if each.get("count") is not None:  # an episode from before this column has empty cells
+                self.pools[name].add(each)
+
+    def stamps(self) -> list[staging.Stamp]:
+        return [staging.stamp(self._root / name) for name in (INFO_PATH, *self.catalog.watched())]
 
 
 class DatasetWriter:
     def __init__(self, root: Path, layout: Layout) -> None:
         """Refuses a folder that it cannot append to, and leaves it untouched."""
         self.root, self.layout = root, layout
+        self.info: Json | None = None  # until there is an episode
+        self._lists: _Lists | None = None
         try:
             self._made = [folder for folder in (root, *root.parents) if not folder.exists()]
             root.mkdir(parents=True, exist_ok=True)
@@ -33,14 +59,14 @@ class DatasetWriter:
         except OSError as error:
             raise UserError(f"Cannot use {root} for the dataset: {error.strerror}. {_ELSEWHERE}") from None
         try:
-            self._info = self._open()
+            self._open()
         except UserError:
             self.close()
             raise
 
     @property
     def episodes(self) -> int:
-        return int(self._info["total_episodes"]) if self._info else 0
+        return int(self.info["total_episodes"]) if self.info else 0
 
     def close(self) -> None:
         with contextlib.suppress(OSError):
@@ -48,99 +74,85 @@ class DatasetWriter:
                 folder.rmdir()  # only if nothing was saved
         os.close(self._lock)
 
-    def check_sizes(self, sizes: dict[str, tuple[int, int]]) -> None:
-        if self._info and (reason := difference(self._info, self.layout, sizes)):
+    def check_schema(self, info: Json) -> None:
+        """Refuses a dataset with this `info.json` unless the present config could add to it."""
+        sizes = dict.fromkeys(self.layout.video_keys, self.layout.image_size or (0, 0))
+        if reason := difference(info, self.layout, sizes):
+            raise UserError(f"{self.root} holds a dataset with another schema: {reason}. {_ELSEWHERE}")
+
+    def check_take(self, schema: Json) -> None:
+        """`schema` is the `info.json` that a new dataset would get from the take."""
+        if self.info and (reason := schema_difference(self.info, schema)):
             raise UserError(
                 f"The cameras do not fit {self.root}: {reason}. "
                 "Set collection.storage.image_height and image_width, or choose another --dataset."
             )
 
-    def append(self, episode: Episode, folder: Path) -> int:
-        """`folder` is the staging folder that holds the episode's videos. Call `publish` next."""
-        self.publish()
-        self._info = self._read_info()
-        sizes = {key: video.size for key, video in episode.videos.items()}
-        self.check_sizes(sizes)
-        info = self._info or new_info(self.layout, sizes)
-        # Read anew each time: a review tool may have edited the lists since the last take.
-        catalog = self._read_catalog(info)
-        tasks = catalog.tasks if episode.task in catalog.tasks else [*catalog.tasks, episode.task]
-        index, length = int(info["total_episodes"]), len(episode.capture_time_s)
+    def numbering(self, task: str, schema: Json) -> Numbering:
+        """Of the next episode."""
+        lists = self._current_lists(schema)
+        tasks = [*lists.catalog.tasks, task]
+        return Numbering(lists.catalog.episodes, lists.info["total_frames"], tasks.index(task))
 
-        frames = np.arange(length, dtype=np.int64)
-        columns: dict[str, NDArray[Any]] = {
-            **episode.columns,
-            "timestamp": (frames / self.layout.fps).astype(np.float32),
-            "capture_time": episode.capture_time_s,
-            "frame_index": frames,
-            "episode_index": np.full_like(frames, index),
-            "index": frames + info["total_frames"],
-            "task_index": np.full_like(frames, tasks.index(episode.task)),
-        }
-        table = pa.table({name: _arrow(values) for name, values in columns.items()})
-        pq.write_table(table, staging.place(folder, catalog.data_path()))
-        stats = {name: statistics.of_column(values) for name, values in columns.items()}
-        for key, video in episode.videos.items():
-            (folder / video.file_name).rename(staging.place(folder, catalog.video_path(key)))
-            stats[key] = statistics.of_video(video.histogram, length)
-
-        row = {"episode_index": index, "tasks": [episode.task], "length": length} | episode.notes
-        info = info | catalog.stage(Entry(row, stats, tasks), folder)
-        info |= {"total_episodes": index + 1, "total_frames": info["total_frames"] + length}
-        info |= {"total_tasks": len(tasks), "splits": {"train": f"0:{index + 1}"}}
-        merged = {
-            name: statistics.merge([each[name] for each in (*catalog.stats, stats) if name in each])
-            for name in stats
-        }
-        write_json(staging.place(folder, "meta/stats.json"), merged)
-        write_json(staging.place(folder, INFO_PATH), info)
-        staging.commit(self.root, folder)
-        self._info = info
+    def append(self, episode: Episode, schema: Json, folder: Path) -> int:
+        """`folder` is the staging folder that holds the episode's files. Call `publish` next."""
+        lists = self._current_lists(schema)
+        catalog, index, first_row = lists.catalog, lists.catalog.episodes, lists.info["total_frames"]
+        lists.agreed_with = []  # from here on it is ahead of the disk, until `publish` succeeds
+        moves = {episode.rows_file: catalog.data_path()}
+        moves |= {name: catalog.video_path(key) for key, name in episode.video_files.items()}
+        staging.discard(folder / "meta")  # of an attempt that was cut short
+        row = {"episode_index": index, "tasks": [episode.task], "length": episode.length} | episode.notes
+        info = lists.info | catalog.stage(Entry(row, episode.stats, first_row), folder)
+        info |= {"total_episodes": index + 1, "total_frames": first_row + episode.length}
+        info |= {"total_tasks": len(catalog.tasks), "splits": {"train": f"0:{index + 1}"}}
+        lists.pool(episode.stats)
+        write_json(folder / "meta/stats.json", {name: lists.pools[name].result() for name in episode.stats})
+        write_json(folder / INFO_PATH, info)
+        staging.commit(self.root, folder, moves, catalog.appended)
+        self.info = lists.info = info
         return index
 
     def publish(self) -> None:
         """Moves the appended episode into place. If this fails, the next take or start does it."""
         staging.finish_commit(self.root)
+        if self._lists:
+            self._lists.agreed_with = self._lists.stamps()
 
-    def _open(self) -> Json | None:
-        info = self._read_info()
-        if info is None and not all(
+    def _current_lists(self, schema: Json) -> _Lists:
+        staging.finish_commit(self.root)
+        # A review tool may have edited the lists since the last take.
+        if not (self.info and self._lists and self._lists.agreed_with == self._lists.stamps()):
+            self.info = self._read_info()
+            self._lists = _Lists(self.root, self.info or schema)
+        self.check_take(schema)
+        return self._lists
+
+    def _open(self) -> None:
+        if not os.access(self.root, os.W_OK | os.X_OK):
+            raise UserError(f"{self.root} is not writable. {_ELSEWHERE}")
+        self.info = self._read_info()
+        if not self.info and not all(
             staging.is_ours(p) or p.name == "lost+found" for p in self.root.iterdir()
         ):
             raise UserError(f"{self.root} is not empty, and is not a LeRobot dataset. {_ELSEWHERE}")
-        if not os.access(self.root, os.W_OK):
-            raise UserError(f"{self.root} is not writable. {_ELSEWHERE}")
-        staging.recover(self.root)
-        if info:
-            self._read_catalog(info)
-        return info
+        try:
+            staging.finish_commit(self.root)
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise UserError(
+                f"The last save in {self.root} cannot be finished: {reason}. Check the disk."
+            ) from None
+        if self.info:
+            self._lists = _Lists(self.root, self.info)
 
     def _read_info(self) -> Json | None:
-        path, size = staging.newest(self.root, INFO_PATH), self.layout.image_size
+        path = staging.newest(self.root, INFO_PATH)
         if not path.exists():
             return None
         try:
             info: Json = json.loads(path.read_bytes())
-            reason = difference(
-                info, self.layout, dict.fromkeys(self.layout.video_keys, size) if size else {}
-            )
-        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+            self.check_schema(info)
+        except _DAMAGE as error:
             raise UserError(f"{path} is damaged ({error}). {_ELSEWHERE}") from None
-        if reason:
-            raise UserError(f"{self.root} holds a dataset with another schema: {reason}. {_ELSEWHERE}")
         return info
-
-    def _read_catalog(self, info: Json) -> Catalog:
-        try:
-            catalog = _CATALOGS[self.layout.format](self.root, info)
-            if len(catalog.stats) != info["total_episodes"]:
-                raise ValueError(f"{len(catalog.stats)} episodes are listed, not {info['total_episodes']}")
-            if (self.root / catalog.data_path()).exists():
-                raise ValueError(f"{catalog.data_path()} exists but is not listed")
-        except (OSError, ValueError, LookupError, TypeError) as error:
-            raise UserError(f"The metadata in {self.root} is damaged ({error}). {_ELSEWHERE}") from None
-        return catalog
-
-
-def _arrow(values: NDArray[Any]) -> Any:
-    return pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1]) if values.ndim == 2 else values

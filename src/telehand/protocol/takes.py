@@ -12,6 +12,12 @@ class _Message(msgspec.Struct, frozen=True, tag=True):
     pass
 
 
+class Hello(_Message, frozen=True):
+    """Control's first word to each recorder. Another id means that control was restarted."""
+
+    control_id: int
+
+
 class Select(_Message, frozen=True):
     """The next takes go to `dataset`. One that is running or being saved still goes to its own."""
 
@@ -101,7 +107,7 @@ class Finished(_Message, frozen=True):
     dataset: str = ""
 
 
-Command = Select | ShowTo | Redo | Start | Stop | Cancel
+Command = Hello | Select | ShowTo | Redo | Start | Stop | Cancel
 Sample = Observed | Sent | Touched | Span
 ToRecorder = Command | Sample
 FromRecorder = Progress | Finished

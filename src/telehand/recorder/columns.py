@@ -1,18 +1,17 @@
-"""The dataset's columns for a robot: their names, and their values for a take."""
+"""The dataset's columns for a robot: their names, and their values in a row."""
 
 import math
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from telehand.config.schema import Columns, Config
-from telehand.dataset.layout import Layout, Sensor
+from telehand.dataset.layout import FLAGS, Layout, Sensor
 from telehand.geometry import IDENTITY, aligned
 from telehand.kinematics.model import Kinematics
 from telehand.protocol.hand_models import PADS_SHAPE, Side
 from telehand.protocol.robot import Qpos
+from telehand.recorder.align import Row
 from telehand.robots.description import Robot
 
 # LeRobot feeds a policy every column that starts with `observation` or `action`, so the EEF's do not.
@@ -46,6 +45,7 @@ def layout_of(config: Config, robot: Robot) -> Layout:
     # Floats, although the cells are bytes: LeRobot casts a feature's statistics to the type of its values.
     sensors = {_TOUCH.format(side): Sensor("float32", _CELLS) for side in touch_sides(robot)}
     sensors |= {_TOUCH_VALID.format(side): Sensor("bool", 1) for side in touch_sides(robot)}
+    sensors[FLAGS] = Sensor("int64", 1)
     names = _STANDARD if storage.format == "v3.0" else schema.columns
     return Layout(
         storage.format,
@@ -58,39 +58,39 @@ def layout_of(config: Config, robot: Robot) -> Layout:
     )
 
 
-def vectors_of(
-    layout: Layout, kinematics: Kinematics, states: Sequence[Qpos], actions: Sequence[Qpos]
-) -> dict[str, NDArray[np.float32]]:
-    values = (states, _eef_rows(kinematics, states), actions, _eef_rows(kinematics, actions))
-    return {name: np.array(rows, np.float32) for name, rows in zip(layout.vectors, values, strict=True)}
+class Values:
+    """Of one take's rows, in order."""
+
+    def __init__(self, layout: Layout, kinematics: Kinematics) -> None:
+        self._vectors = list(layout.vectors)
+        self._state_eef, self._action_eef = _EefTrack(kinematics), _EefTrack(kinematics)
+
+    def of_row(self, row: Row) -> dict[str, Any]:
+        vectors = (row.qpos, self._state_eef.at(row.qpos), row.action, self._action_eef.at(row.action))
+        values: dict[str, Any] = dict(zip(self._vectors, vectors, strict=True))
+        for side, pads in row.touch.items():
+            values[_TOUCH.format(side)] = np.frombuffer(pads or bytes(_CELLS), np.uint8)
+            values[_TOUCH_VALID.format(side)] = pads is not None
+        return values | {"capture_time": row.time_s}
 
 
-def touch_columns(touch: Mapping[Side, Sequence[bytes | None]]) -> dict[str, NDArray[Any]]:
-    cells, valid = {}, {}
-    for side, rows in touch.items():
-        joined = np.frombuffer(b"".join(pads or bytes(_CELLS) for pads in rows), np.uint8)
-        cells[_TOUCH.format(side)] = joined.reshape(len(rows), _CELLS).astype(np.float32)
-        valid[_TOUCH_VALID.format(side)] = np.array([pads is not None for pads in rows])
-    return {**cells, **valid}
-
-
-def _eef_rows(kinematics: Kinematics, rows: Sequence[Qpos]) -> list[list[float]]:
+class _EefTrack:
     """A quaternion keeps the sign that it has at home, and then stays continuous.
 
     Forcing w >= 0 instead would flip all four numbers back and forth whenever a gripper points down.
     """
-    robot = kinematics.robot
-    last = {
-        arm.name: aligned(kinematics.eef(robot.initial_qpos, arm).quat_wxyz, IDENTITY) for arm in robot.arms
-    }
-    result = []
-    for qpos in rows:
+
+    def __init__(self, kinematics: Kinematics) -> None:
+        self._kinematics, self._robot = kinematics, kinematics.robot
+        self._quats = {arm.name: IDENTITY for arm in self._robot.arms}
+        self.at(self._robot.initial_qpos)
+
+    def at(self, qpos: Qpos) -> list[float]:
         row: list[float] = []
-        for arm in robot.arms:
-            position_m, quat = kinematics.eef(qpos, arm)
-            last[arm.name] = aligned(quat, last[arm.name])
-            row += (*position_m, *last[arm.name])
+        for arm in self._robot.arms:
+            position_m, quat = self._kinematics.eef(qpos, arm)
+            self._quats[arm.name] = aligned(quat, self._quats[arm.name])
+            row += (*position_m, *self._quats[arm.name])
             if not arm.hand:
-                row.append(qpos[robot.gripper_slots[arm.name]])
-        result.append(row)
-    return result
+                row.append(qpos[self._robot.gripper_slots[arm.name]])
+        return row

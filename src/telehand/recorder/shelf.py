@@ -3,12 +3,15 @@
 import os
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
+from telehand.dataset import staging
 from telehand.dataset.layout import Layout
 from telehand.dataset.writer import DatasetWriter
 from telehand.errors import UserError
-from telehand.recorder import disk
+from telehand.recorder import disk, journal
+from telehand.recorder.saver import Job
 
 _RETRY_S = 2.0
 
@@ -22,13 +25,31 @@ class Shelf:
     def __init__(self, root: Path, layout: Layout) -> None:
         self._layout, self.chosen = layout, root
         self.held: dict[Path, DatasetWriter] = {}
+        self.unsaved: list[Job] = []  # takes found in them, and takes whose save failed
         self.writer: DatasetWriter | None = self.open(root)
         self._problem, self._retry_s = "", 0.0
 
     def open(self, root: Path) -> DatasetWriter:
-        if real(root) not in self.held:
-            self.held[real(root)] = DatasetWriter(root, self._layout)
-        return self.held[real(root)]
+        if writer := self.held.get(real(root)):
+            return writer
+        writer = DatasetWriter(root, self._layout)
+        folders = staging.leftovers(root)
+        try:
+            for folder in folders:
+                if shaped := journal.first(folder, journal.Shaped):
+                    writer.check_schema(shaped.schema)  # it may be the dataset's first take
+        except UserError:
+            writer.close()
+            raise
+        self.unsaved += [Job(folder, writer, is_recovery=True) for folder in folders]
+        self.held[real(root)] = writer
+        return writer
+
+    def open_unsettled(self, roots: Collection[Path]) -> None:
+        """Those that a kill left with work to do, unless they are another recorder's."""
+        for root in filter(staging.is_unsettled, roots):
+            with suppress(UserError):
+                self.open(root)
 
     def choose(self, root: Path) -> None:
         self.chosen, began_s = root, time.monotonic()
@@ -45,7 +66,9 @@ class Shelf:
             self.choose(self.chosen)
         return disk.refusal(self.chosen) if self.writer else self._problem
 
-    def release(self, keep: Collection[DatasetWriter | None] = ()) -> None:
-        for root, writer in list(self.held.items()):
-            if writer not in keep:
-                self.held.pop(root).close()
+    def release(self, keep: Collection[DatasetWriter | None] = ()) -> list[Path]:
+        """Returns the folders that others may now write to."""
+        released = [root for root, writer in self.held.items() if writer not in keep]
+        for root in released:
+            self.held.pop(root).close()
+        return released

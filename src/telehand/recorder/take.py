@@ -1,55 +1,60 @@
-"""One take, from its first sample to an episode on disk. Video is encoded as the rows complete."""
+"""A running take. Each row goes to the videos and the journal as it completes, and none stays in memory."""
 
+import math
 from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from telehand.config.schema import Config
-from telehand.dataset import staging
-from telehand.dataset.layout import Episode
+from telehand.dataset.layout import new_info
 from telehand.dataset.video import VideoWriter
 from telehand.dataset.writer import DatasetWriter
 from telehand.errors import BadMessage, UserError
 from telehand.kinematics.model import Kinematics
 from telehand.links.camera import Picture
 from telehand.protocol import takes
-from telehand.protocol.hand_models import Side
 from telehand.protocol.parsing import Buffer
-from telehand.protocol.robot import Image, Qpos, decode_pictures
+from telehand.protocol.robot import Image, decode_pictures
+from telehand.recorder import journal
 from telehand.recorder.align import Aligner, Row
-from telehand.recorder.columns import recorded_cameras, touch_columns, touch_sides, vectors_of
+from telehand.recorder.columns import Values, recorded_cameras, touch_sides
 from telehand.recorder.quality import Quality
-from telehand.robots.description import Robot
 
 _CAMERA_START_S = 3.0
-_LONGEST_GAP_S = 5.0  # in the robot's feedback; beyond it, filling in rows would be making data up
+_LOST_GAP_S = 0.25  # in the robot's feedback; beyond it, the rows in between are marked
+_LONGEST_GAP_S = 5.0  # beyond it, filling in rows would be making data up
 
 
 class Interrupted(Exception):
-    """The take cannot go on, but what it has is worth saving."""
+    """The take cannot go on, but what it has is worth saving. It holds a quality code and a detail."""
 
 
 class Take:
-    def __init__(self, start: takes.Start, config: Config, robot: Robot, writer: DatasetWriter) -> None:
-        self.id, self.task, self.writer = start.take_id, start.task, writer
+    def __init__(self, folder: Path, config: Config, kinematics: Kinematics, writer: DatasetWriter) -> None:
+        self._folder, self._writer, robot = folder, writer, kinematics.robot
         self._video_keys = recorded_cameras(config)
-        cameras, sides = list(self._video_keys), touch_sides(robot)
+        cameras = list(self._video_keys)
         self._robot_cameras = [camera for camera in cameras if camera not in config.cameras]
         self._bgr_cameras = self._robot_cameras if config.transport.convert_bgr_to_rgb else []
-        self._aligner = Aligner(writer.layout.fps, cameras, set(robot.gripper_slots.values()), sides)
-        self._quality = Quality(config.collection, cameras)
+        self._aligner = Aligner(
+            writer.layout.fps, cameras, set(robot.gripper_slots.values()), touch_sides(robot)
+        )
+        self._quality = Quality(config.collection.storage, robot, cameras)
+        self._values = Values(writer.layout, kinematics)
         self._videos: dict[str, VideoWriter] = {}
-        self._grid_s: list[float] = []
-        self._states: list[Qpos] = []
-        self._actions: list[Qpos] = []
-        self._touch: dict[Side, list[bytes | None]] = {side: [] for side in sides}
+        self._row: Any = None  # of the journal's row type
         self._observed_s: tuple[float, float] | None = None  # the first and the last
-        self.warning = ""
-        self._folder = staging.begin(writer.root)
+        self._garbled = ""
+        self.frames = 0
+        self.journal = journal.Writer(folder)
 
     @property
-    def frames(self) -> int:
-        return len(self._grid_s)
+    def warnings(self) -> dict[str, str]:
+        """By camera, where they are about one."""
+        frozen = {camera: f"The {text}. Check it." for camera, text in self._quality.frozen.items()}
+        return frozen | ({"": self._garbled} if self._garbled else {})
 
     def add_action(self, sent: takes.Sent) -> None:
         self._aligner.add_action(sent.robot_time_s, sent.qpos)
@@ -57,65 +62,66 @@ class Take:
     def add_touch(self, touched: takes.Touched) -> None:
         self._aligner.add_touch(touched.side, touched.robot_time_s, touched.pads)
 
-    def flag(self, code: str, detail: str) -> None:
-        self._quality.flag(code, detail)
+    def mark(self, code: str, detail: str, from_s: float = math.inf, to_s: float = math.inf) -> None:
+        """Without times, the last row."""
+        self.journal.write(journal.Mark(code, detail, from_s, to_s))
 
     def add_observation(
-        self, observed: takes.Observed, raw: Buffer, local: Mapping[str, Sequence[Picture]]
+        self,
+        observed: takes.Observed,
+        raw: Buffer,
+        local: Mapping[str, Sequence[Picture]],
+        problems: Mapping[str, str],
     ) -> None:
-        """`raw` holds the robot's own pictures, and `local` those of the cameras that this machine reads."""
+        """`raw` holds the robot's own pictures. `local` and `problems` are of the cameras that we read."""
         time_s = observed.robot_time_s
         first_s, last_s = self._observed_s or (time_s, time_s)
         if not 0 <= time_s - last_s <= _LONGEST_GAP_S:
-            detail = f"the robot's feedback jumped by {time_s - last_s:+.1f} s"
-            self._quality.flag("non_monotonic_timestamp" if time_s < last_s else "interrupted", detail)
-            raise Interrupted(detail)
+            code = "non_monotonic_timestamp" if time_s < last_s else "interrupted"
+            raise Interrupted(code, f"the robot's feedback jumped by {time_s - last_s:+.1f} s")
+        if time_s - last_s > _LOST_GAP_S:
+            self.mark("samples_lost", "the robot's feedback did not reach the recorder", last_s, time_s)
+        for problem in problems.values():
+            self.mark("camera_lost", problem, last_s, time_s)
         self._observed_s = (first_s, time_s)
         self._aligner.add_state(time_s, observed.qpos)
         if raw and self._robot_cameras:
-            self._add_robot_pictures(raw)
+            self._add_robot_pictures(raw, time_s)
         for camera, pictures in local.items():
             for local_s, rgb in pictures:
                 if (taken_s := local_s - observed.clock_offset_s) >= first_s:
                     self._add_picture(camera, taken_s, rgb)
         if time_s - first_s > _CAMERA_START_S and self._aligner.silent_cameras():
-            raise UserError(self._why_empty())
+            raise UserError(self.why_empty())
         for row in self._aligner.rows():
             self._write(row)
 
-    def save(self, kinematics: Kinematics) -> takes.Finished:
+    def finish(self) -> None:
         for row in self._aligner.rows(at_end=True):
             self._write(row)
-        if not self.frames:
-            raise UserError(self._why_empty())
-        videos = {self._video_keys[camera]: video.finish() for camera, video in self._videos.items()}
-        columns = vectors_of(self.writer.layout, kinematics, self._states, self._actions)
-        columns |= touch_columns(self._touch)
-        notes = self._quality.notes(self._grid_s)
-        index = self.writer.append(
-            Episode(self.task, columns, np.array(self._grid_s), videos, notes), self._folder
-        )
-        message = f"Saved episode {index} ({self.frames / self.writer.layout.fps:.1f} s)."
-        try:
-            self.writer.publish()
-        except OSError as error:
-            message += f" It is on disk but not listed yet ({error.strerror}); the next start lists it."
-        if issues := notes["quality_issues"]:
-            message += f" Marked red: {'; '.join(issue['detail'] for issue in issues)}."
-        return takes.Finished(self.id, message, index, self.frames, notes["quality"], str(self.writer.root))
+        for video in self._videos.values():
+            video.finish()
+        self._write_figures()
+        self.journal.write(journal.Ended())
 
-    def discard(self) -> None:
+    def close(self) -> None:
         for video in self._videos.values():
             video.abandon()
-        staging.discard(self._folder)
+        self.journal.close()
 
-    def _add_robot_pictures(self, raw: Buffer) -> None:
+    def why_empty(self) -> str:
+        if self._observed_s and (silent := self._aligner.silent_cameras()):
+            fix = self._garbled or "Check the cameras, or list them in transport.disabled_cameras"
+            return f"No picture came from {', '.join(silent)}. {fix}."
+        return "It has no frames: no action was sent while it ran."
+
+    def _add_robot_pictures(self, raw: Buffer, time_s: float) -> None:
         try:
             for camera, (taken_s, image) in decode_pictures(raw, self._robot_cameras).items():
                 self._add_picture(camera, taken_s, image)
         except BadMessage as error:
-            self.warning = f"invalid robot observation: {error}"
-            self._quality.flag("invalid_image_shape", str(error))
+            self._garbled = f"invalid robot observation: {error}"
+            self.mark("invalid_image_shape", str(error), time_s, time_s)
 
     def _add_picture(self, camera: str, taken_s: float, image: Image) -> None:
         if self._aligner.add_picture(camera, taken_s, image):
@@ -124,29 +130,37 @@ class Take:
     def _write(self, row: Row) -> None:
         if not self.frames:
             self._open_videos(row)
-        for camera, (taken_s, image) in row.pictures.items():
+        for camera, (_, image) in row.pictures.items():
             self._videos[camera].write(image)
-            self._quality.used_picture(camera, taken_s - row.time_s)
-        self._grid_s.append(row.time_s)
-        self._states.append(row.qpos)
-        self._actions.append(row.action)
-        for side, pads in row.touch.items():
-            self._touch[side].append(pads)
+        for mark in self._quality.marks(row):
+            self.journal.write(mark)
+        if self.frames % self._writer.layout.fps == 0:
+            self._write_figures()
+        for name, value in self._values.of_row(row).items():
+            with np.errstate(over="ignore"):
+                self._row[name] = value
+            if not np.isfinite(self._row[name]).all():  # one such value would spoil all statistics
+                self._row[name] = 0
+                self.mark("non_finite_value", f"{name} was not finite", row.time_s, row.time_s)
+        self.journal.write(journal.Frame(self._row.tobytes()))
+        self.frames += 1
+
+    def _write_figures(self) -> None:
+        colours = {
+            self._video_keys[camera]: video.histogram.tolist() for camera, video in self._videos.items()
+        }
+        self.journal.write(journal.Figures(self._quality.notes(), colours))
 
     def _open_videos(self, row: Row) -> None:
-        layout = self.writer.layout
+        layout = self._writer.layout
         sizes = {
             # yuv420p needs even sides.
-            camera: layout.image_size or (image.shape[0] // 2 * 2, image.shape[1] // 2 * 2)
+            self._video_keys[camera]: layout.image_size or (image.shape[0] // 2 * 2, image.shape[1] // 2 * 2)
             for camera, (_, image) in row.pictures.items()
         }
-        self.writer.check_sizes({self._video_keys[camera]: size for camera, size in sizes.items()})
-        for camera, size in sizes.items():
-            path = self._folder / f"{self._video_keys[camera]}.mp4"
-            self._videos[camera] = VideoWriter(path, layout.fps, size, camera in self._bgr_cameras)
-
-    def _why_empty(self) -> str:
-        if self._observed_s and (silent := self._aligner.silent_cameras()):
-            fix = self.warning or "Check the cameras, or list them in transport.disabled_cameras"
-            return f"No picture came from {', '.join(silent)}. {fix}."
-        return "It has no frames: no action was sent while it ran."
+        self._writer.check_take(schema := new_info(layout, sizes))
+        self.journal.write(journal.Shaped(schema))
+        self._row, names = np.zeros((), journal.row_type(schema)), journal.video_files(schema)
+        for camera, key in self._video_keys.items():
+            path, is_bgr = self._folder / names[key], camera in self._bgr_cameras
+            self._videos[camera] = VideoWriter(path, layout.fps, sizes[key], is_bgr)

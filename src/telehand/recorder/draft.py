@@ -1,0 +1,124 @@
+"""Makes an episode of a take's journal. It follows a running take, so that little is left to do at the stop.
+
+Saving and recovering are the same steps. All of them run on the one saving thread, where every earlier take
+is already in the dataset and so the episode's numbers are known.
+"""
+
+import math
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from telehand.dataset import statistics
+from telehand.dataset.flags import BITS, TOLERATED, Verdict
+from telehand.dataset.layout import FLAGS, Episode, Json
+from telehand.dataset.rows import RowWriter
+from telehand.dataset.video import cut_to_common_length
+from telehand.dataset.writer import DatasetWriter
+from telehand.recorder import journal
+
+_ROWS_FILE = "rows.parquet"
+_BLOCK_ROWS = 128
+_HELD_BACK_S = 2.0  # a mark may come this long after its rows
+
+
+class Draft:
+    def __init__(self, folder: Path, writer: DatasetWriter) -> None:
+        self._folder, self._writer, self._reader = folder, writer, journal.Reader(folder)
+        self._began = journal.Began("", 0, 0, 0)
+        self._figures = journal.Figures({}, {})
+        self.schema: Json = {}
+        self._fps = writer.layout.fps
+        self._verdict = Verdict(self._fps, 0)
+        self._frames: list[bytes] = []  # not yet written
+        self._marks: list[journal.Mark] = []
+        self._rows: RowWriter | None = None
+        self._room = math.inf  # rows that the videos have pictures for
+        self._grid_s: list[float] = []  # its first and last point
+
+    def salvage(self) -> None:
+        """Comes first for a take that may have been cut short: rows and videos get one length."""
+        rows, ended, names = 0, False, []
+        for record in journal.Reader(self._folder).records():
+            rows += isinstance(record, journal.Frame)
+            ended |= isinstance(record, journal.Ended)
+            if isinstance(record, journal.Shaped):
+                names = list(journal.video_files(record.schema).values())
+        self._room = cut_to_common_length([self._folder / name for name in names], rows)
+        if not ended or self._room < rows:
+            self._marks.append(journal.Mark("interrupted", "the recording was cut short", math.inf, math.inf))
+
+    def catch_up(self) -> None:
+        for record in self._reader.records():
+            match record:
+                case journal.Began():
+                    self._began, self._verdict = record, Verdict(self._fps, record.min_frames)
+                case journal.Shaped():
+                    self.schema = record.schema
+                case journal.Figures():
+                    self._figures = record
+                case journal.Mark():
+                    self._marks.append(record)
+                case journal.Frame() if self._room > 0:
+                    self._room -= 1
+                    self._frames.append(record.row)
+                    if len(self._frames) > _BLOCK_ROWS + _HELD_BACK_S * self._fps:
+                        self._write(_BLOCK_ROWS)
+
+    def is_outdated(self) -> bool:
+        """Another episode has taken its place since it began."""
+        return bool(
+            self._rows and self._rows.numbering != self._writer.numbering(self._began.task, self.schema)
+        )
+
+    def finish(self) -> Episode | None:
+        """None if the take has no rows."""
+        self.catch_up()
+        if not self._frames:
+            return None
+        rows = self._write(len(self._frames))
+        stats = rows.finish()
+        for key, histogram in self._figures.colours.items():
+            stats[key] = statistics.of_video(np.array(histogram), rows.length)
+        notes = self._verdict.notes() | self._figures.notes
+        notes |= {"alignment_grid_start": self._grid_s[0], "alignment_grid_end": self._grid_s[1]}
+        return Episode(
+            self._began.task, rows.length, _ROWS_FILE, journal.video_files(self.schema), stats, notes
+        )
+
+    def abandon(self) -> None:
+        if self._rows:
+            self._rows.abandon()
+
+    def _write(self, count: int) -> RowWriter:
+        if not self._rows:
+            numbering = self._writer.numbering(self._began.task, self.schema)
+            self._rows = RowWriter(self._folder / _ROWS_FILE, self._fps, numbering)
+        block = np.frombuffer(b"".join(self._frames[:count]), journal.row_type(self.schema))
+        del self._frames[:count]
+        columns = {name: block[name] for name in block.dtype.names or ()}
+        times_s = columns.pop("capture_time")
+        self._grid_s = [(self._grid_s or times_s.tolist())[0], float(times_s[-1])]
+        self._verdict.add(flags := self._flags(times_s))
+        if FLAGS in (self._writer.info or self.schema)["features"]:
+            columns[FLAGS] = flags
+        self._rows.write(columns, times_s)
+        return self._rows
+
+    def _flags(self, times_s: NDArray[np.float64]) -> NDArray[np.int64]:
+        """A row stands for the half step on either side of it."""
+        flags, half_s, waiting = np.zeros(len(times_s), np.int64), 0.5 / self._fps, []
+        for mark in self._marks:
+            start = int(np.searchsorted(times_s, mark.from_s - half_s, "right"))
+            end = int(np.searchsorted(times_s, mark.to_s + half_s, "right"))
+            if self._frames and mark.to_s >= times_s[-1] + half_s:
+                waiting.append(mark)
+            elif start >= end and mark.code not in TOLERATED:  # outside the rows, it goes to the nearest
+                start = min(start, len(flags) - 1)
+                end = start + 1
+            if start < end:
+                flags[start:end] |= BITS[mark.code]
+                self._verdict.explain(mark.code, mark.detail)
+        self._marks = waiting
+        return flags

@@ -1,0 +1,233 @@
+"""Does what control asks. It encodes the running take, while a thread saves the finished ones."""
+
+import logging
+import math
+import os
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+from msgspec.structs import replace
+
+from telehand.config.schema import Config
+from telehand.dataset import staging
+from telehand.dataset.review import Review, write_review
+from telehand.errors import UserError
+from telehand.kinematics.model import Kinematics
+from telehand.protocol import takes
+from telehand.protocol.parsing import Buffer
+from telehand.recorder import disk, journal
+from telehand.recorder.cameras import Cameras, advice
+from telehand.recorder.columns import layout_of
+from telehand.recorder.preview import Preview
+from telehand.recorder.saver import Job, Saver, reason_of
+from telehand.recorder.shelf import Shelf, real
+from telehand.recorder.take import Interrupted, Take
+from telehand.recorder.tally import Tally
+from telehand.robots.presets import robot_of
+
+log = logging.getLogger(__name__)
+
+_FAILURES = (UserError, OSError, av.FFmpegError)
+_BEHIND_S = 0.5  # from an observation's capture to its turn here
+_WARN_FOR_S = 3.0
+# Control may have a take to cancel that the last recorder left. It says so before its first `Select`.
+_RECOVER_AFTER_S = 3.0
+RETRY_S = 30.0  # for a save that the disk refused
+
+
+class _Running(NamedTuple):
+    id: int
+    take: Take
+    job: Job
+
+
+class Recorder:
+    def __init__(self, config: Config, root: Path) -> None:
+        self._config, robot = config, robot_of(config)
+        self._kinematics = Kinematics(robot, config.robot.base_positions_m)
+        self._shelf, self._tally, self._saver = Shelf(root, layout_of(config, robot)), Tally(), Saver()
+        self._preview = Preview(config)
+        self._cameras = Cameras(config, self._preview)
+        self._roots_by_task: dict[str, Path] = {}
+        self._running: _Running | None = None
+        self._failed: list[takes.Finished] = []
+        self._recover_s, self._behind_s = time.monotonic() + _RECOVER_AFTER_S, -math.inf
+        self.control_id = 0
+
+    @property
+    def is_saving(self) -> bool:
+        return bool(self._saver.jobs)
+
+    def handle(self, message: takes.ToRecorder, raw: Buffer = b"") -> None:
+        running = self._running
+        match message:
+            case takes.Hello() if message.control_id != self.control_id:
+                self.interrupt("control was restarted")
+                self.control_id = message.control_id
+                for job in self._saver.jobs:
+                    job.take_id = None  # the new control numbers its takes from 0 again
+            case takes.Select():
+                self._select(message)
+            case takes.ShowTo():
+                self._preview.show_to(message.endpoints)
+            case takes.Redo():
+                self._redo(message)
+            case takes.Start():
+                self.interrupt("another take was started")
+                self._start(message)
+            case takes.Stop() if running and running.id == message.take_id:
+                self._end()
+            case takes.Cancel():
+                self._cancel(message.take_id)
+            case takes.Observed() | takes.Sent() | takes.Touched() | takes.Span():
+                if isinstance(message, takes.Observed):
+                    self._preview.offer_observation(message, raw)
+                if running:
+                    self._record(running, message, raw)
+
+    def interrupt(self, detail: str) -> bool:
+        """Saves the running take, if there is one."""
+        was_running = self._running is not None
+        self._end(("interrupted", detail))
+        return was_running
+
+    def finished(self) -> list[takes.Finished]:
+        results, self._failed, shelf = self._failed, [], self._shelf
+        for job, result in self._saver.done():
+            results.append(replace(result, take_id=job.take_id))
+            if result.episode_index is not None:
+                self._tally.add(real(job.writer.root), result.episode_index, job.task)
+            elif job.may_work_later:
+                shelf.unsaved.append(Job(job.folder, job.writer, is_recovery=True))
+                self._recover_s = time.monotonic() + RETRY_S
+        if shelf.unsaved and not self._running and time.monotonic() >= self._recover_s:
+            self._recover()
+        jobs = [*self._saver.jobs, *shelf.unsaved, *([self._running.job] if self._running else [])]
+        for root in shelf.release(keep=[shelf.writer, *(job.writer for job in jobs)]):
+            self._tally.forget(root)
+        return results
+
+    def progress(self) -> takes.Progress:
+        running, shelf, refusal = self._running, self._shelf, self._shelf.refusal()
+        problems, seen = self._cameras.problems(), running.take.warnings if running else {}
+        warnings = [advice(problems), *(text for camera, text in seen.items() if camera not in problems)]
+        if time.monotonic() - self._behind_s < _WARN_FOR_S:
+            warnings.append(
+                "The recorder is falling behind. Close other programs, or record smaller pictures."
+            )
+        return takes.Progress(
+            str(shelf.chosen),
+            shelf.writer.episodes if shelf.writer else 0,
+            running.id if running else None,
+            running.take.frames if running else 0,
+            tuple(filter(None, (*warnings, disk.warning(shelf.chosen)))),
+            refusal,
+            self._tally.done(self._roots_by_task, shelf.held),
+            recorder_id=os.getpid(),
+            watched=self._preview.watched,
+        )
+
+    def close(self) -> None:
+        """Saves the running take, whether or not control lived to ask for it."""
+        self.interrupt("the recorder was stopped")
+        self._recover()
+        self._cameras.close()
+        self._preview.close()
+        self._saver.close()
+        self._shelf.release()
+
+    def _select(self, select: takes.Select) -> None:
+        self._shelf.choose(Path(select.dataset))
+        self._roots_by_task = {task: real(root) for task, root in select.datasets_by_task.items()}
+        self._shelf.open_unsettled(set(self._roots_by_task.values()))
+        self._recover()
+
+    def _recover(self) -> None:
+        jobs, self._shelf.unsaved = self._shelf.unsaved, []
+        for job in jobs:
+            # Without a journal, the take was cancelled.
+            (self._saver.save if os.path.exists(job.folder / journal.NAME) else self._saver.discard)(job)
+
+    def _redo(self, redo: takes.Redo) -> None:
+        try:
+            write_review(Path(redo.dataset), Review(redo.episode_index, "fail", "Redone by the operator."))
+        except OSError as error:
+            self._fail(
+                None, f"Episode {redo.episode_index} could not be marked as failed. {reason_of(error)}"
+            )
+
+    def _start(self, start: takes.Start) -> None:
+        try:
+            if (refusal := self._shelf.refusal()) or not (writer := self._shelf.writer):
+                raise UserError(refusal)
+            job = Job(staging.begin(writer.root), writer, start.take_id)
+            take = Take(job.folder, self._config, self._kinematics, writer)
+        except _FAILURES as error:
+            self._fail(start.take_id, f"The take was not saved. {reason_of(error)}")
+            return
+        self._running = running = _Running(start.take_id, take, job)
+        min_frames = self._config.collection.schema.min_episode_frames
+        self._record(running, journal.Began(start.task, min_frames, self.control_id, start.take_id))
+
+    def _record(self, running: _Running, sample: takes.Sample | journal.Began, raw: Buffer = b"") -> None:
+        take = running.take
+        try:
+            match sample:
+                case journal.Began():
+                    take.journal.write(sample)
+                case takes.Observed():
+                    self._observe(running, sample, raw)
+                case takes.Sent():
+                    take.add_action(sample)
+                case takes.Touched():
+                    take.add_touch(sample)
+                case takes.Span():
+                    take.mark(sample.code, sample.detail, sample.from_s, sample.to_s)
+        except Interrupted as interruption:
+            self._end(interruption.args)
+        except _FAILURES as error:
+            self._end(failure=error)
+
+    def _observe(self, running: _Running, observed: takes.Observed, raw: Buffer) -> None:
+        now_s, take, fps = time.monotonic(), running.take, running.job.writer.layout.fps
+        if observed.clock_offset_s and now_s - observed.robot_time_s - observed.clock_offset_s > _BEHIND_S:
+            self._behind_s = now_s
+        seconds = take.frames // fps
+        take.add_observation(observed, raw, self._cameras.pictures(), self._cameras.problems())
+        if take.frames // fps > seconds:
+            self._saver.follow(running.job)
+            if disk.free_bytes(running.job.folder) < disk.END_BYTES:
+                raise Interrupted("interrupted", "the disk is full")
+
+    def _end(self, mark: tuple[str, ...] = (), failure: Exception | None = None) -> None:
+        if not self._running:
+            return
+        (_, take, job), self._running = self._running, None
+        try:
+            if mark:
+                take.mark(mark[0], mark[1])
+            if not failure:
+                take.finish()
+        except _FAILURES as error:
+            failure = error
+        take.close()
+        job.is_whole, job.failure = not failure, reason_of(failure) if failure else ""
+        job.why_empty = job.failure or take.why_empty()
+        self._saver.save(job)
+
+    def _cancel(self, take_id: int) -> None:
+        if self._running and self._running.id == take_id:
+            (_, take, job), self._running = self._running, None
+            self._saver.discard(job)
+            take.close()
+        for job in list(self._shelf.unsaved):
+            began = journal.first(job.folder, journal.Began)
+            if began and (began.control_id, began.take_id) == (self.control_id, take_id):
+                self._shelf.unsaved.remove(job)
+                self._saver.discard(job)
+
+    def _fail(self, take_id: int | None, message: str) -> None:
+        log.error("%s", message)
+        self._failed.append(takes.Finished(take_id, message))

@@ -1,0 +1,135 @@
+"""Saves takes on a thread, one after another. A take's folder is deleted only if it holds nothing to save."""
+
+import logging
+import os
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from telehand.dataset import staging
+from telehand.dataset.writer import DatasetWriter
+from telehand.errors import UserError
+from telehand.protocol.takes import Finished
+from telehand.recorder import journal
+from telehand.recorder.draft import Draft
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Job:
+    """A take's folder on its way into a dataset."""
+
+    folder: Path
+    writer: DatasetWriter
+    take_id: int | None = None  # while the control that started it is there to be told
+    is_recovery: bool = False
+    is_whole: bool = False  # this process closed its files in good order
+    failure: str = ""  # what ended it, if not
+    why_empty: str = "It was cut short before its first frame."
+    # The saving thread's own:
+    draft: Draft | None = None
+    task: str = ""
+    may_work_later: bool = False
+
+
+class Saver:
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1, "saver")
+        self._jobs: deque[tuple[Job, Future[Finished | None]]] = deque()
+        self._following: Future[None] | None = None
+
+    @property
+    def jobs(self) -> list[Job]:
+        return [job for job, _ in self._jobs]
+
+    def follow(self, job: Job) -> None:
+        """Works ahead on a running take, unless it is still busy with that."""
+        if not self._following or self._following.done():
+            self._following = self._thread.submit(_follow, job)
+
+    def save(self, job: Job) -> None:
+        self._jobs.append((job, self._thread.submit(_save, job)))
+
+    def discard(self, job: Job) -> None:
+        with suppress(OSError):
+            (job.folder / journal.NAME).unlink()  # at once: without it, nothing can bring the take back
+        self._jobs.append((job, self._thread.submit(_discard, job)))
+
+    def done(self) -> list[tuple[Job, Finished]]:
+        results = []
+        while self._jobs and self._jobs[0][1].done():
+            job, future = self._jobs.popleft()
+            if finished := future.result():
+                results.append((job, finished))
+        return results
+
+    def close(self) -> None:
+        self._thread.shutdown()
+
+
+def reason_of(error: Exception) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    code = getattr(error, "errno", None)
+    reason = os.strerror(code) if isinstance(error, OSError) and code else error
+    return f"Writing failed: {reason}. Check the disk."
+
+
+def _follow(job: Job) -> None:
+    try:
+        job.draft = job.draft or Draft(job.folder, job.writer)
+        job.draft.catch_up()
+        for path in job.folder.iterdir():
+            staging.sync(path)  # or the save would wait for all of a long take to reach the disk
+    except Exception:  # the save starts over, and reports what fails then
+        _drop_draft(job)
+
+
+def _save(job: Job) -> Finished:
+    try:
+        finished = _append(job)
+    except Exception as error:  # whatever one folder holds, the recorder must live to record the next take
+        _drop_draft(job)
+        job.may_work_later = isinstance(error, OSError)
+        again = "when the disk allows" if job.may_work_later else "at the next start"
+        kept = f"It is kept in {job.folder}, and tried again {again}."
+        finished = Finished(None, f"The take is not saved yet. {reason_of(error)} {kept}")
+    log.log(logging.ERROR if finished.episode_index is None else logging.INFO, "%s", finished.message)
+    return finished
+
+
+def _append(job: Job) -> Finished:
+    writer = job.writer
+    if not (job.is_whole and job.draft) or job.draft.is_outdated():
+        _drop_draft(job)
+        job.draft = Draft(job.folder, writer)
+        if not job.is_whole:
+            job.draft.salvage()
+    if not (episode := job.draft.finish()):
+        _discard(job)
+        return Finished(None, f"The take was not saved. {job.why_empty}")
+    index, job.task = writer.append(episode, job.draft.schema, job.folder), episode.task
+    verb = "Recovered" if job.is_recovery else "Saved"
+    message = f"{verb} episode {index} ({episode.length / writer.layout.fps:.1f} s)."
+    try:
+        writer.publish()
+    except OSError as error:
+        message += f" It is on disk but not listed yet ({error.strerror}); the next save or start lists it."
+    if issues := episode.notes["quality_issues"]:
+        message += f" Marked red: {'; '.join(issue['detail'] for issue in issues)}."
+    message = f"{message} {job.failure}".strip()
+    return Finished(None, message, index, episode.length, episode.notes["quality"], str(writer.root))
+
+
+def _discard(job: Job) -> None:
+    _drop_draft(job)
+    staging.discard(job.folder)
+
+
+def _drop_draft(job: Job) -> None:
+    if job.draft:
+        job.draft.abandon()
+    job.draft = None

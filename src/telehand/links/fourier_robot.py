@@ -4,13 +4,13 @@ It opens no writer but those two, so it cannot change the robot's state machine 
 """
 
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from telehand.config.schema import Transport
-from telehand.errors import BadMessage
-from telehand.links.dds import DdsLink, Reader
+from telehand.links.dds import DdsLink
+from telehand.links.fourier_listener import NEWER, FourierListener
 from telehand.links.fourier_view import FourierView, Unusable
 from telehand.links.robot import Observation, Reading, Touch
 from telehand.links.sockets import Socket
@@ -23,23 +23,13 @@ _SURVEY_S = 0.5
 # As Fourier's own client fills them in.
 _NO_HEADER = {"stamp": {"sec": 0, "nanosec": 0}, "frame_id": ""}
 _PLAIN_POSITION = {"group_motion_state": 0, "control_type": 0, "motor_mode": 0, "velocity": (), "effort": ()}
-_NEWER = "The robot speaks the newer Aurora protocol (SDK 1.0, topics under aurora/). Telehand speaks 0.1.8."
 
 
 class FourierRobot:
     def __init__(self, config: Transport, robot: Robot) -> None:
         self._robot, self._view = robot, FourierView(config, robot)
         self._dds = dds = DdsLink(config.dds)
-        view, hands = self._view, self._view.hands
-        self._joints = dds.reader(aurora.GROUP_STATE)
-        self._readers: list[tuple[Reader, Callable[[bytes, float], None]]] = [
-            (dds.reader(aurora.AURORA_STATE), view.on_state),
-            (dds.reader(aurora.STAND_POSE_STATE), view.on_stand_pose),
-            (dds.reader(dds_types.METAINFO), hands.on_metainfo),
-            (dds.reader(dds_types.ERRORS), hands.on_errors),
-            (dds.reader(dds_types.TACTILE), hands.on_tactile),
-            (dds.reader(dds_types.STATE), hands.on_state),
-        ]
+        self._listener = FourierListener(dds, self._view)
         # Not durable: a robot or bridge that starts later must not find a command waiting.
         self._arm_commands = dds.writer(aurora.GROUP_CMD, durable=False)
         self._hand_commands = dds.writer(dds_types.COMMAND, durable=False)
@@ -56,19 +46,14 @@ class FourierRobot:
         self.due_s = now_s + _POLL_S
         if now_s >= self._survey_due_s:
             self._survey(now_s)
-        for reader, handle in self._readers:
-            for payload, _ in reader.take():
-                try:
-                    handle(payload, now_s)
-                except BadMessage as error:
-                    yield error
-        for payload, origin in self._joints.take():
+        yield from self._listener.read_others(now_s)
+        for error in self._listener.read_joints(now_s):
             self._heard = True
-            try:
-                self._view.on_joints(payload, origin.source_timestamp / 1e9, now_s)
-                feedback = self._view.feedback(now_s)
-            except BadMessage as error:
+            if error:
                 yield error
+                continue
+            try:
+                feedback = self._view.feedback(now_s)
             except Unusable as reason:
                 self.trouble = str(reason)
             else:
@@ -107,11 +92,11 @@ class FourierRobot:
         shared = [name for name, reader in self._watched.items() if len(reader.writers) > 1]
         self.warning = f"Another program can also write to {' and '.join(shared)}. Stop it." if shared else ""
         self._refusal = ""
-        if len(self._joints.writers) > 1:
+        if len(self._listener.joints.writers) > 1:
             self._refusal = f"Several robots answer on {self._dds}. Give each its own domain."
         elif self._arm_commands.matched < 2:  # one is our own reader
             self._refusal = f"The robot does not read {aurora.GROUP_CMD.name}."
         if not self._heard:
-            newer = any("aurora" in name.split("/")[:-1] for name in self._dds.topics_seen())
-            self.trouble = _NEWER if newer else f"No feedback from the robot. {self._dds.report()}"
+            newer = self._listener.sees_newer_protocol()
+            self.trouble = NEWER if newer else f"No feedback from the robot. {self._dds.report()}"
         self._heard, self._survey_due_s = False, now_s + _SURVEY_S

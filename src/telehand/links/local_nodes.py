@@ -112,12 +112,12 @@ def _reaches(connected: str, bound: str) -> bool:
         endpoint.removeprefix("tcp://").replace("localhost:", "127.0.0.1:").rpartition(":")
         for endpoint in (connected, bound)
     )
-    return port == bound_port and (host == bound_host or (bound_host in _ANY_ADDRESS and _is_ours(host)))
+    return port == bound_port and (host == bound_host or (bound_host in _ANY_ADDRESS and is_own_host(host)))
 
 
-def _is_ours(host: str) -> bool:
+def is_own_host(host: str) -> bool:
     """Asks no name server, and sends nothing: only an address of this machine can be bound."""
-    if host in (*_ANY_ADDRESS, socket.gethostname()):
+    if host in (*_ANY_ADDRESS, "localhost", socket.gethostname()):
         return True
     try:
         address = ipaddress.ip_address(host.strip("[]"))

@@ -1,0 +1,93 @@
+"""The control layer, asked over the control channel, or else watched through the node's status feed."""
+
+import asyncio
+from typing import NamedTuple
+
+import aiohttp
+import msgspec
+import zmq
+
+from telehand.config.schema import Config
+from telehand.doctor.verdict import Verdict, is_here, skipped
+from telehand.links import sockets
+from telehand.links.page import Page
+from telehand.protocol.view import Snapshot
+
+_START = "Start `telehand collect` with this config. If it is running, read its terminal."
+
+
+class Station(NamedTuple):
+    """What a running control says of itself."""
+
+    warnings: list[str]
+    dataset: str
+    is_here: bool = True
+
+
+class Seen(NamedTuple):
+    verdict: Verdict
+    station: Station | None = None
+
+
+class _Collect(msgspec.Struct):
+    dataset_dir: str = ""
+
+
+class _Status(msgspec.Struct):
+    robot_type: str = ""
+    collection_teleop_armed: bool = False
+    warnings: list[str] = []
+    collect: _Collect = msgspec.field(default_factory=_Collect)
+
+
+class _Reply(msgspec.Struct):
+    data: _Status
+
+
+def ask_channel(context: sockets.Context, config: Config, timeout_s: float) -> Seen:
+    endpoint = config.control_channel.endpoint.replace("//*:", "//127.0.0.1:")
+    with sockets.open_socket(context, zmq.REQ, connect=endpoint) as socket:
+        if not (sockets.send(socket, b'{"query": "status"}') and socket.poll(round(timeout_s * 1000))):
+            return Seen(Verdict(False, f"Control does not answer at {endpoint}.", _START))
+        reply = socket.recv()
+    try:
+        status = msgspec.json.decode(reply, type=_Reply).data
+    except (msgspec.DecodeError, UnicodeError):
+        fix = "Stop that program, or set another control_channel.port."
+        return Seen(Verdict(False, f"What answers at {endpoint} is not control.", fix))
+    station = Station(status.warnings, status.collect.dataset_dir, is_here(endpoint))
+    if status.robot_type not in ("", config.robot.type):
+        detail = f"Control at {endpoint} drives {status.robot_type}, not {config.robot.type}."
+        return Seen(Verdict(False, detail, "Give doctor and `collect` the same --config."), station)
+    return Seen(_running(f"at {endpoint}", status.collection_teleop_armed, station), station)
+
+
+def watch_feed(page: Page | None, timeout_s: float) -> Seen:
+    if page is None or not page.token:
+        return Seen(skipped("it needs control_channel.enabled, or the node's page and token"))
+    try:
+        snapshot = asyncio.run(_snapshot(page, timeout_s))
+    except (aiohttp.ClientError, OSError, TypeError, msgspec.DecodeError):  # their text may hold the token
+        return Seen(skipped("it needs control_channel.enabled, or a node that gives its status feed"))
+    if snapshot is None:
+        fix = f"{_START} On another host than the node, it must also reach the node's --view-port."
+        return Seen(Verdict(False, "No status from control reaches the node.", fix))
+    station = Station(snapshot.warnings, snapshot.task.dataset)
+    return Seen(_running("and heard by the node", snapshot.mode == "armed", station), station)
+
+
+async def _snapshot(page: Page, timeout_s: float) -> Snapshot | None:
+    async with (
+        aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=timeout_s)) as client,
+        client.ws_connect(page.url("/status"), ssl=page.ssl_context()) as feed,
+    ):
+        try:
+            text = await feed.receive_str(timeout=timeout_s)
+        except TimeoutError:
+            return None
+    return msgspec.json.decode(text, type=Snapshot)
+
+
+def _running(where: str, armed: bool, station: Station) -> Verdict:
+    warnings = f" It warns: {' '.join(station.warnings)}" if station.warnings else ""
+    return Verdict(True, f"Running {where}, with ARM {'on' if armed else 'off'}.{warnings}")

@@ -1,0 +1,119 @@
+"""Runs the probes side by side, so that several dead layers take no longer than one or two."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+import zmq
+
+from telehand.config.schema import Config
+from telehand.config.tasks import agenda_of, read_tasks
+from telehand.doctor import cameras, control, headset
+from telehand.doctor.disk import check_disk
+from telehand.doctor.fourier import check_fourier
+from telehand.doctor.verdict import Verdict, failed, is_here, judged, skipped
+from telehand.doctor.zmq_robot import check_robot
+from telehand.errors import UserError
+from telehand.links import sockets
+from telehand.links.local_nodes import node_for
+from telehand.links.page import Page, find_page
+from telehand.recorder.columns import layout_of
+from telehand.robots.presets import robot_of
+
+LAYERS = ("device", "page", "node", "zmq", "control", "robot", "dds", "hands", "cameras", "disk")
+_NO_CONFIG = skipped("no --config names it")
+
+Report = dict[str, Verdict]
+
+
+class Request(NamedTuple):
+    config: Config | None = None
+    serial: str = ""
+    usb: bool = True
+    port: int | None = None
+    token: str = ""
+    scheme: str | None = None
+    dataset: Path | None = None
+    task: str | None = None
+    timeout_s: float = 3.0
+
+
+def examine(request: Request) -> Report:
+    """A verdict for every layer, in their order."""
+    config, page = request.config, _page(request)
+    with zmq.Context() as context, ThreadPoolExecutor(2) as pool:
+        inputs = pool.submit(_input_layers, request, context, page)
+        robot_side = pool.submit(_robot_layers, config, request.timeout_s)
+        seen = _control(request, context, page)
+        own_cameras = cameras.check_own_cameras(config, seen.station, request.timeout_s) if config else {}
+        robot_layers, robot_cameras = robot_side.result()
+        report = inputs.result() | robot_layers
+    report["control"] = seen.verdict
+    report["cameras"] = cameras.combine(config, robot_cameras | own_cameras) if config else _NO_CONFIG
+    report["disk"] = judged(lambda: _disk(request, seen.station))
+    return {layer: report[layer] for layer in LAYERS}
+
+
+def first_broken(report: Report) -> str | None:
+    return next((layer for layer, verdict in report.items() if not verdict.ok), None)
+
+
+def _page(request: Request) -> Page | None:
+    """None for a node on another host, unless the user has said that a tunnel leads there."""
+    node = None
+    if request.config:
+        node = node_for(endpoint := request.config.collection.teleop.client.endpoint)
+        if not (is_here(endpoint) or request.port or request.token):
+            return None
+    return find_page(request.port, request.token, request.scheme, node)
+
+
+def _input_layers(request: Request, context: sockets.Context, page: Page | None) -> Report:
+    timeout_s, heard = request.timeout_s, headset.Heard(skipped("no --config or local node names its ports"))
+    if ends := request.config.collection.teleop.client if request.config else page and page.node:
+        heard = headset.check_zmq(context, ends.endpoint, ends.ack_endpoint, page, timeout_s)
+    served = skipped("the node is on another host. With a tunnel to it, pass --port")
+    if page:
+        served = judged(lambda: headset.check_page(page, timeout_s))
+    device = skipped("--no-usb was given")
+    if request.usb:
+        device = judged(lambda: headset.check_device(request.serial, page, heard.heartbeat))
+    node = judged(lambda: headset.check_node(page, served.ok, heard.heartbeat, timeout_s))
+    return {"device": device, "page": served, "node": node, "zmq": heard.verdict}
+
+
+def _control(request: Request, context: sockets.Context, page: Page | None) -> control.Seen:
+    if not (request.config and request.config.control_channel.enabled):
+        return control.watch_feed(page, request.timeout_s)
+    try:
+        return control.ask_channel(context, request.config, request.timeout_s)
+    except UserError as error:
+        return control.Seen(failed(error, "Correct control_channel.host."))
+
+
+def _robot_layers(config: Config | None, timeout_s: float) -> tuple[Report, Report]:
+    """Also gives a verdict for each camera that comes inside the robot's observations."""
+    if config is None:
+        return dict.fromkeys(("robot", "dds", "hands"), _NO_CONFIG), {}
+    robot = robot_of(config)
+    if config.transport.type == "aurora":
+        return check_fourier(config.transport, robot, timeout_s)._asdict(), {}
+    try:
+        verdict, pictures = check_robot(config, robot, timeout_s)
+    except UserError as error:
+        verdict, pictures = failed(error, "Correct transport.sub_endpoint and pub_endpoint."), {}
+    others = {"dds": skipped("this robot speaks ZMQ"), "hands": skipped("this robot needs no hand bridge")}
+    return {"robot": verdict} | others, pictures
+
+
+def _disk(request: Request, station: control.Station | None) -> Verdict:
+    if station and not station.is_here and not request.dataset:
+        return skipped("the station records on another host")
+    if (config := request.config) is None:
+        root = request.dataset or (station and station.dataset)
+        return check_disk(Path(os.path.abspath(os.path.expanduser(root))), None) if root else _NO_CONFIG
+    # Any task will do where the config lists none: all share one disk.
+    task = request.task or (None if read_tasks(config.collection.tasks) else "task")
+    root = agenda_of(config.collection, task, request.dataset).chosen.dataset
+    return check_disk(Path(root), layout_of(config, robot_of(config)))

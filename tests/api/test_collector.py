@@ -183,6 +183,15 @@ def test_arm_off_follows_a_command_that_control_stalled_on(lab, control, collect
     assert not collector.status().armed
 
 
+def test_a_command_that_expired_in_a_stall_does_nothing(control, collector):
+    collector.arm_on()
+    collector.start_take()
+    control.before["web:collect_cancel"] = lambda: setattr(control.desk, "now_s", control.desk.now_s + 31)
+    with pytest.raises(Refused, match="too late"):
+        collector.discard_take()
+    assert collector.status().recording
+
+
 def test_a_wait_that_times_out_says_what_is_wrong(control, collector):
     control.desk.robot_talks = False
     collector.wait_until(lambda now: not now.ready)

@@ -48,9 +48,7 @@ class Channel:
     def command(self, verb: str, **keys: str) -> Json:
         """Returns the status from just before."""
         status = self.query("status")
-        request: Json = {"cmd": f"web:{verb}", **keys}
-        if "time_s" in status:
-            request["expires_s"] = status["time_s"] + self._timeout_s
+        request = {"cmd": f"web:{verb}", "expires_s": status["time_s"] + self._timeout_s, **keys}
         if self._ask(request) is None:
             self._send(_ARM_OFF)
             raise TimedOut(

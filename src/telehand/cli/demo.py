@@ -35,7 +35,7 @@ def demo(
     keyboard: options.KeyboardOption = False,
 ) -> None:
     """Run everything on this machine, with a simulated robot."""
-    loaded = on_loopback(options.read_config(config, dataset_format, open_channel=True))
+    loaded = on_loopback(options.read_config(config, dataset_format, open_channel=True, simulated=True))
     # Never the preset's own folder, where simulated takes would mix with real ones.
     dataset = dataset or Path("work_dirs/demo", f"{loaded.robot.type}_{loaded.collection.storage.format}")
     task = task or ("put the block in the tray" if loaded.transport.type == "aurora" else "pick up the cube")

@@ -54,13 +54,15 @@ KeyboardOption = Annotated[
 ]
 
 
-def read_config(name: str, dataset_format: DatasetFormat | None, open_channel: bool) -> Config:
+def read_config(
+    name: str, dataset_format: DatasetFormat | None, open_channel: bool, simulated: bool = False
+) -> Config:
     overrides: dict[str, Any] = {}
     if dataset_format:
         overrides["collection"] = {"storage": {"format": dataset_format}}
     if open_channel:
         overrides["control_channel"] = {"enabled": True}
-    return load_config(name, overrides)
+    return load_config(name, overrides, simulated)
 
 
 def make_job(config: Config, prompt: str | None, dataset: Path | None, token: str, **ports: Any) -> Job:

@@ -61,6 +61,8 @@ def read_tasks(value: Any) -> list[Task]:
                 raise BadValue(
                     f"{_KEY}.{dataset}", "a dataset's name must be one folder name, with no slash."
                 )
+            if len(dataset.encode(errors="replace")) > 255:
+                raise BadValue(f"{_KEY}.{dataset}", "a dataset's name must fit in 255 bytes.")
             if any(target < 1 and target != -1 for _, target in entries):
                 raise BadValue(f"{_KEY}.{dataset}", "a target must be a number of takes, or -1 for none.")
     prompts = [task.prompt.strip() for task in tasks]

@@ -32,6 +32,7 @@ class _Message(msgspec.Struct):
     hand: str = "both"
     intensity: float = 0.6
     duration_ms: float = 80
+    expires_s: float = math.inf  # ours: on the clock of the status's `time_s`
 
 
 _decode = msgspec.json.Decoder(_Message).decode
@@ -54,6 +55,8 @@ def respond(data: bytes, station: Station, queries: Mapping[str, Callable[[], An
 
 
 def _obey(message: _Message, station: Station, now_s: float) -> tuple[Answer, Reply]:
+    if now_s > message.expires_s:
+        return Answer(False, "That command arrived too late, so nothing was done."), {}
     match message.cmd.strip().split(":"):
         case ["web", "collect_arm", *value]:
             on = ":".join(value).strip().lower() in ("1", "true", "on")

@@ -36,6 +36,7 @@ def describe(station: Station, robot_type: str, now_s: float, link_warning: str 
     return {
         "session_status": "running" if busy else "ready",
         "cli_mode": "collect",
+        "time_s": now_s,
         "last_error": teleop.feedback.error(now_s) or station.last_error or " ".join(noticed),
         "robot_type": robot_type,
         "transport_connected": problem is None or problem.code == "refused",
@@ -47,6 +48,8 @@ def describe(station: Station, robot_type: str, now_s: float, link_warning: str 
         "collection_teleop_armed": armed,
         "collection_teleop_active": armed,
         "homing": station.mode is Mode.HOMING,
+        "frames_received": teleop.source.received,
+        "watched": takes.progress.watched,
         "teleop": _teleop(station, now_s),
         "collect": {
             "pipeline_state": "recording" if recording else "saving" if takes.saving else "idle",

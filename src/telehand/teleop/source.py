@@ -22,6 +22,7 @@ class VrSource:
         self._heartbeat_timeout_s = heartbeat_timeout_s
         self.session_id = ""
         self.latest: Input | None = None
+        self.received = 0
         self.generation = 0
         self.breaks = 0  # counts lost connections and changes of session
         self._browser_connected = False
@@ -42,7 +43,7 @@ class VrSource:
         # Our node has measured the way to itself. The original has not, so start from the headset's clock.
         sent_ms = frame.client_time_ms if frame.node_time_ms is None else frame.node_time_ms
         self._captured_s = now_s - frame.delay_ms / 1000 - self._delay.measure(sent_ms / 1000, now_s)
-        self.latest, self._last_seq = message, frame.seq
+        self.latest, self._last_seq, self.received = message, frame.seq, self.received + 1
         self._heard_s, self._browser_connected = now_s, True
         return True
 

@@ -183,7 +183,7 @@ class Station:
                 if answer.accepted and self.playback:
                     self.playback.needs_headset = True
                 return answer
-        return self._note(Answer(False, "Y does nothing while collecting."))
+        return self._note(Answer(False, "Y is for a policy's take-over. Collecting does not use it."))
 
     def _watch_b(self, down: bool, now_s: float) -> None:
         """B stops homing as it goes down, since a hand in a hurry holds it. Its release must not then arm."""

@@ -18,7 +18,7 @@ from telehand.teleop.results import Hold, Plan, idle, rejected, spoken
 from telehand.teleop.retarget import Target
 from telehand.teleop.source import VrSource
 
-AWAITING_NEUTRAL = idle("neutral", "Hold both hands in view, with triggers and buttons released.")
+AWAITING_NEUTRAL = idle("neutral", "Hold your hands in view, with triggers and buttons released.")
 _VOID = idle("void", "The input changed or expired while IK was solving.")
 _BREAKS = {"recentre": "The view was recentred.", "hidden": "The page was hidden.", "left_xr": "XR was left."}
 

@@ -1,4 +1,4 @@
-"""The floor for latency.py: the node's and control's hops, with no parsing and no decisions."""
+"""The floor: the hops of the node and of control, with no parsing and no decisions."""
 
 import sys
 

@@ -1,0 +1,1 @@
+"""What Telehand costs on this machine, beside floors that need no other software."""

@@ -1,0 +1,99 @@
+"""The comparisons. The two sides of each take turns, so that the machine's moods reach both."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from telehand.bench.systems import Testbed
+
+RATES_HZ = (72, 90, 120, 900)
+
+
+class Delay(NamedTuple):
+    median_ms: float
+    p99_ms: float
+    frames: int
+
+
+class Comparison(NamedTuple):
+    work: str
+    beside: str
+    ours: Delay
+    other: Delay
+
+
+class Rate(NamedTuple):
+    rate_hz: int
+    sent: int
+    lost: int  # never reached control
+    merged: int  # reached it together with a newer one, which it acted on
+    first_ms: float  # the median delay in the first fifth of the run
+    last_ms: float
+
+
+class Cost(NamedTuple):
+    program: str
+    cpu_s: float
+    memory_mib: float
+    open_files: int
+
+
+def delay_of(delays_s: list[float]) -> Delay:
+    median_ms, p99_ms = np.quantile(delays_s, [0.5, 0.99]) * 1000
+    return Delay(float(median_ms), float(p99_ms), len(delays_s))
+
+
+def beside_relays(bed: Testbed, rounds: int) -> Comparison:
+    floor, ours, bare = bed.floor(), list[float](), list[float]()
+    for _ in range(rounds):
+        floor.wake()
+        bare += floor.run(1.0)
+        ours += bed.measure(1.0)
+    return Comparison("Frame to action, IK on both arms", "two bare relays", delay_of(ours), delay_of(bare))
+
+
+def on_and_off(bed: Testbed, switch: Callable[[bool], None], rounds: int) -> tuple[Delay, Delay]:
+    delays_s: dict[bool, list[float]] = {True: [], False: []}
+    for _ in range(max(rounds // 3, 1)):
+        for on, found in delays_s.items():
+            switch(on)
+            found += bed.measure(3.0)
+    return delay_of(delays_s[True]), delay_of(delays_s[False])
+
+
+def at_rate(bed: Testbed, rate_hz: int, seconds: float) -> Rate:
+    def counts() -> tuple[int, int]:
+        """Frames sent and frames received, once none is on its way."""
+        while True:
+            seq = bed.rig.headset.seq
+            time.sleep(0.1)
+            received = bed.ask(query="status")["data"]["frames_received"]
+            if seq == bed.rig.headset.seq:  # else the answer was slow, and more frames went out
+                return seq, received
+
+    if not bed.following:
+        bed.engage()
+    before = counts()
+    delays_s = bed.rig.run(seconds, rate_hz)
+    sent, received = (now - then for now, then in zip(counts(), before, strict=True))
+    fifth = max(len(delays_s) // 5, 1)
+    first, last = delay_of(delays_s[:fifth]), delay_of(delays_s[-fifth:])
+    merged = max(round(seconds * rate_hz) - (sent - received) - len(delays_s), 0)
+    return Rate(rate_hz, sent, sent - received, merged, first.median_ms, last.median_ms)
+
+
+def costs(bed: Testbed) -> list[Cost]:
+    """So far, for each of the station's programs. Empty where there is no /proc."""
+    listing, found = Path(f"/proc/{bed.launcher.pid}/task/{bed.launcher.pid}/children"), []
+    for pid in listing.read_text().split() if listing.exists() else ():
+        folder = Path("/proc", pid)
+        fields = (folder / "stat").read_text().rpartition(") ")[2].split()
+        cpu_s = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        memory_mib = int(fields[21]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+        name = (folder / "cmdline").read_text().split("\0")[-3]
+        found.append(Cost(name, cpu_s, memory_mib, len(os.listdir(folder / "fd"))))
+    return sorted(found)

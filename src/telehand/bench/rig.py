@@ -1,0 +1,141 @@
+"""A headset and a robot in one process, so that one clock times the whole way between them.
+
+Both hands move and turn all the time, and the robot lags its commands, so IK has real work on every frame.
+Each frame carries its number in the trigger's travel, which comes out again as the gripper's value.
+"""
+
+import itertools
+import json
+import math
+import socket
+import struct
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+
+import numpy as np
+import zmq
+
+from telehand import geometry as g
+from telehand.errors import UserError
+from telehand.links.sockets import Context
+from telehand.protocol.robot import decode_action, encode_observation
+from telehand.robots.description import Robot
+from telehand.sim.headset import VirtualHeadset
+
+TOKEN = "bench"
+FRAME_HZ, FEEDBACK_HZ, CAMERA_HZ = 90, 90, 30
+_SERVO_LAG_S = 0.04
+_TAGS = 700
+_PORTS = ("page", "console", "channel", "vr", "ack", "state", "action")
+
+
+class Rig:
+    def __init__(self, context: Context, robot: Robot) -> None:
+        with ExitStack() as stack:
+            servers = {name: stack.enter_context(socket.create_server(("127.0.0.1", 0))) for name in _PORTS}
+            self.ports = {name: server.getsockname()[1] for name, server in servers.items()}
+        self.robot, self.headset, self.moving = robot, VirtualHeadset(), False
+        self.command = np.array(robot.initial_qpos)
+        self._measured, self._rest = self.command.copy(), dict(self.headset.xr_from_grip)
+        self._state, self._actions = context.socket(zmq.PUB), context.socket(zmq.SUB)
+        self._state.sndhwm = 8
+        self._state.bind(self.endpoint("state"))
+        self._actions.subscribe(b"")
+        self._actions.bind(self.endpoint("action"))
+        self._pictures: Iterator[bytearray | None] = itertools.repeat(None)
+        self._link, self._phase_rad = socket.socket(), 0.0
+
+    def endpoint(self, name: str) -> str:
+        return f"tcp://127.0.0.1:{self.ports[name]}"
+
+    def close(self) -> None:
+        self._link.close()
+
+    def connect(self) -> None:
+        """A WebSocket by hand: a library's own time would count for the floor too, and flatter the ratio."""
+        deadline_s = time.monotonic() + 60
+        while self._link.connect_ex(("127.0.0.1", self.ports["page"])):
+            self._link.close()
+            self._link = socket.socket()
+            if time.monotonic() > deadline_s:
+                raise UserError("The programs to measure did not start. The lines above may say why.")
+            time.sleep(0.1)
+        self._link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._link.sendall(
+            f"GET /ws?token={TOKEN} HTTP/1.1\r\nHost: 127.0.0.1\r\nUpgrade: websocket\r\nConnection: Upgrade"
+            "\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n".encode()
+        )
+        self._link.recv(4096)
+
+    def add_cameras(self) -> None:
+        """Three of 640 x 480. Their messages are made now and patched later, to keep this thread free."""
+        scene = np.random.default_rng(0).integers(0, 240, (24, 32, 3), np.uint8).repeat(20, 0).repeat(20, 1)
+        scene += np.random.default_rng(1).integers(0, 8, scene.shape, np.uint8)
+        ring: list[bytearray | None] = []
+        for shift in (*range(8), *range(8, 0, -1)):
+            pictures = dict.fromkeys(self.robot.cameras, np.roll(scene, 3 * shift, axis=1))
+            ring += [bytearray(encode_observation(0.0, self.robot.split(self.robot.initial_qpos), pictures))]
+            ring += [None] * (FEEDBACK_HZ // CAMERA_HZ - 1)
+        self._pictures = itertools.cycle(ring)
+
+    def run(self, seconds: float, rate_hz: float = FRAME_HZ) -> list[float]:
+        """Returns the delay of each frame that came out as an action of its own."""
+        frame_s = state_s = time.monotonic()
+        frames, waiting, delays_s = round(seconds * rate_hz), dict[int, float](), []
+        end_s = frame_s + seconds + 0.02
+        while (now_s := time.monotonic()) < end_s or frames:
+            if now_s >= state_s:
+                # A little off its rate, so that observations meet frames at every phase.
+                state_s = max(state_s + 0.99 / FEEDBACK_HZ, now_s)
+                self._observe(now_s)
+            if frames and now_s >= frame_s:
+                frames, frame_s = frames - 1, frame_s + 1 / rate_hz
+                message = self._next_frame(1 / rate_hz)
+                waiting[round(self.headset.triggers["left"] * 1000)] = time.perf_counter()
+                self._link.sendall(message)
+            wait_s = min(state_s, frame_s if frames else end_s) - time.monotonic()
+            if self._actions.poll(max(math.ceil(wait_s * 1000), 0)):
+                arrived_s = time.perf_counter()
+                if (sent_s := waiting.pop(self._read_tag(), None)) is not None:
+                    delays_s.append(arrived_s - sent_s)
+        with suppress(BlockingIOError):
+            self._link.recv(1 << 16, socket.MSG_DONTWAIT)  # pings and answers
+        return delays_s
+
+    def wake(self) -> None:
+        """After standing idle through another's turn, in which a robot would have reached its command."""
+        while self._actions.poll(0):
+            self._read_tag()
+        self._measured = self.command.copy()
+        self.run(0.1)
+
+    def _observe(self, now_s: float) -> None:
+        self._measured += (self.command - self._measured) / (1 + _SERVO_LAG_S * FEEDBACK_HZ)
+        bare = encode_observation(now_s, self.robot.split(tuple(self._measured)), {})
+        if (full := next(self._pictures)) is None:
+            self._state.send(bare)
+        else:
+            head, _, tail = bare.rpartition(b"\xa6images\x80")
+            full[: len(head)], full[-len(tail) :] = head, tail
+            self._state.send(full, copy=False)
+
+    def _next_frame(self, period_s: float) -> bytes:
+        if self.moving:
+            self._phase_rad = at = self._phase_rad + math.pi * period_s
+            offset_m = (0.05 * math.sin(at), 0.06 * math.sin(1.3 * at), 0.03 * (1 - math.cos(at)))
+            turn = g.quat_from_rotation_vector((0.2 * math.sin(at), 0.2 * math.sin(0.7 * at), 0.0))
+            for hand, (position_m, _) in self._rest.items():
+                self.headset.xr_from_grip[hand] = g.Pose(g.add(position_m, offset_m), turn)
+            self.headset.triggers["left"] = 0.25 + (self.headset.seq % _TAGS) / 1000
+        text = json.dumps(self.headset.next_frame()).encode()
+        return struct.pack("!BBHI", 0x81, 0xFE, len(text), 0) + text
+
+    def _read_tag(self) -> int:
+        message, robot = self._actions.recv(), self.robot
+        if message.startswith(b"{"):  # the relays hand the frame on as it is
+            return int(round(json.loads(message)["controllers"]["left"]["buttons"][0]["value"] * 1000, 0))
+        qpos = decode_action(message, len(self.command)).qpos
+        self.command = np.array(qpos)
+        travel = qpos[robot.gripper_slots["left_arm"]] - robot.gripper_open
+        return round(travel / (robot.gripper_close - robot.gripper_open) * 1000)

@@ -1,0 +1,130 @@
+"""Starts what is measured, on free loopback ports: a real station, the floor, and pages that watch."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import zmq
+
+from telehand.bench.rig import TOKEN, Rig
+from telehand.errors import UserError
+from telehand.robots.description import read_robot
+
+_PATIENCE_S = 60.0
+
+
+@contextmanager
+def running(module: str, *arguments: object, **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    command = [sys.executable, "-P", "-m", module, *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, bufsize=0, **options) as child:
+        try:
+            yield child
+        finally:
+            child.terminate()
+
+
+class Testbed:
+    """`telehand collect`, with both arms following."""
+
+    def __init__(self, stack: ExitStack, preset: str) -> None:
+        self._stack, self._context = stack, zmq.Context()
+        stack.callback(self._context.destroy, 0)
+        self.rig = rig = stack.enter_context(closing(Rig(self._context, read_robot(preset))))
+        self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="telehand-bench-")))
+        (self.folder / "bench.toml").write_text(
+            f'_base_ = "{preset}"\n'
+            f"control_channel = {{ enabled = true, port = {rig.ports['channel']} }}\n"
+            f'transport.sub_endpoint = "{rig.endpoint("state")}"\n'
+            f'transport.pub_endpoint = "{rig.endpoint("action")}"\n'
+            f'collection.teleop.client.endpoint = "{rig.endpoint("vr")}"\n'
+            f'collection.teleop.client.ack_endpoint = "{rig.endpoint("ack")}"\n'
+        )
+        flags = ["--config", self.folder / "bench.toml", "--dataset", self.folder / "data", "--token", TOKEN]
+        flags += ["--with-node", "--port", rig.ports["page"], "--web-port", rig.ports["console"]]
+        self._log = self.folder / "log.txt"
+        log = stack.enter_context(self._log.open("w"))
+        self.launcher = stack.enter_context(running("telehand", "collect", *flags, stderr=log))
+        self._channel = self._context.socket(zmq.REQ)
+        self._channel.connect(rig.endpoint("channel"))
+        rig.connect()
+        self.engage()
+
+    def floor(self) -> Rig:
+        rig = self._stack.enter_context(closing(Rig(self._context, self.rig.robot)))
+        for hop in (
+            ("websocket", rig.ports["page"], rig.endpoint("vr")),
+            ("zmq", *map(rig.endpoint, ("vr", "action"))),
+        ):
+            self._stack.enter_context(running("telehand.bench.relays", *hop))
+        rig.connect()
+        rig.moving = True
+        self.until(lambda: rig.run(0.1) and self.rig.run(0.1), "the relays to start")
+        return rig
+
+    def pages(self) -> Callable[[bool], None]:
+        """Returns a switch for a headset and a console that watch the status and every camera."""
+        ports = (self.rig.ports["page"], self.rig.ports["console"])
+        child = self._stack.enter_context(running("telehand.bench.pages", *ports, stdin=subprocess.PIPE))
+
+        def switch(on: bool) -> None:
+            assert child.stdin
+            child.stdin.write(b"on\n" if on else b"off\n")
+            self.until(lambda: self.ask(query="status")["data"]["watched"] == on, "the pages to switch")
+
+        return switch
+
+    def ask(self, **request: str) -> Any:
+        """Frames and feedback go on meanwhile."""
+        self._channel.send_json(request)
+        self.until(lambda: self._channel.poll(2), "control to answer")
+        return self._channel.recv_json()
+
+    def until(self, condition: Callable[[], object], what: str) -> None:
+        deadline_s = time.monotonic() + _PATIENCE_S
+        while not condition():
+            if time.monotonic() > deadline_s or self.launcher.poll() is not None:
+                said = "\n".join(self._log.read_text().splitlines()[-5:])
+                raise UserError(f"Gave up waiting for {what}. Try again on an idle machine.\n{said}")
+            self.rig.run(0.03)
+
+    def engage(self) -> None:
+        self.rig.moving, self.rig.headset.triggers["left"] = False, 0.0
+        self.until(lambda: self.ask(query="status")["data"]["teleop"]["neutral"], "the first frames")
+        self.ask(cmd="web:collect_arm:off")
+        self.until(lambda: self.ask(cmd="web:collect_arm:on")["accepted"], "ARM on")
+        for buttons, seconds in (((), 0.3), (("left.grip", "right.grip"), 1.3), ((), 0.1)):
+            self.rig.headset.down = set(buttons)
+            self.rig.run(seconds)
+        self.rig.moving = True
+        self.rig.run(0.3)
+
+    @property
+    def following(self) -> bool:
+        return len(self.ask(query="status")["data"]["teleop"]["engaged_groups"]) == 2
+
+    def measure(self, seconds: float, rate_hz: float = 90) -> list[float]:
+        """Only while both arms follow, or else IK would not be measured. A stall can trip a guard."""
+        for _ in range(5):
+            self.rig.wake()
+            delays_s = self.rig.run(seconds, rate_hz)
+            if self.following:
+                return delays_s
+            self.engage()
+        raise UserError("The arms keep losing their authorization. Try again on an idle machine.")
+
+    def record(self, on: bool) -> None:
+        if on:
+            self.until(lambda: self.ask(cmd="web:collect_start")["accepted"], "a take to start")
+            self.until(lambda: self._collect["current_episode_frames"], "the take's first frames")
+        else:
+            self.ask(cmd="web:collect_stop")
+            self.until(lambda: self._collect["pipeline_state"] == "idle", "the take to be saved")
+
+    @property
+    def _collect(self) -> Any:
+        return self.ask(query="status")["data"]["collect"]

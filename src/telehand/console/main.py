@@ -14,6 +14,7 @@ from telehand.config.schema import Config
 from telehand.config.tasks import Agenda
 from telehand.console.commands import Commands
 from telehand.console.node_link import NodeLink
+from telehand.console.review import REVIEW_FILES, Reviewing
 from telehand.console.stage import Stage
 from telehand.errors import UserError
 from telehand.links.endpoints import Endpoints
@@ -23,7 +24,7 @@ from telehand.pages.files import add_files
 from telehand.pages.guard import guarded_app
 
 _HOST = "127.0.0.1"
-_FILES = {"/": "console.html", "/console.js": "console.js", "/console.css": "console.css"}
+_FILES = {"/": "console.html", "/console.js": "console.js", "/console.css": "console.css"} | REVIEW_FILES
 
 
 def run(
@@ -55,6 +56,7 @@ def _app(
     Commands(context, endpoints.commands, client.heartbeat_timeout_s).add_to(app)
     NodeLink(client.endpoint).add_to(app)
     Stage(context, config).add_to(app)
+    Reviewing(config, agenda).add_to(app)
     return app
 
 

@@ -1,0 +1,118 @@
+"""The Review page's routes. This server also carries the stop, so all file work is done in threads."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
+
+import msgspec
+from aiohttp import web
+
+from telehand.config.schema import Config
+from telehand.config.tasks import Agenda
+from telehand.console.review_data import row_of, signals_of
+from telehand.console.review_library import Change, Library, Unknown, reviews, version_of
+from telehand.console.review_video import playable
+from telehand.dataset.layout import Json
+from telehand.dataset.review import REVIEWS_PATH
+from telehand.errors import UserError
+from telehand.pages.guard import Handler
+from telehand.robots.presets import robot_of
+
+REVIEW_FILES = {"/review": "review.html", "/review.js": "review.js", "/review.css": "review.css"}
+MAX_NOTE_CHARACTERS = 2000
+_EPISODE = r"/datasets/{dataset}/episodes/{index:\d{1,9}}"
+
+_Work = Callable[[web.Request, bytes], web.Response]
+
+
+class Reviewing:
+    def __init__(self, config: Config, agenda: Agenda) -> None:
+        self._library = Library(agenda)
+        self._robot_type = config.collection.schema.robot_type or robot_of(config).name
+        # One writer keeps reviews in order, and never waits behind a video.
+        self._readers, self._writer = ThreadPoolExecutor(2, "review"), ThreadPoolExecutor(1, "verdict")
+
+    def add_to(self, app: web.Application) -> None:
+        app.router.add_get("/datasets", _in(self._readers, self._datasets))
+        app.router.add_get("/datasets/{dataset}", _in(self._readers, self._episodes))
+        app.router.add_get(_EPISODE, _in(self._readers, self._signals))
+        app.router.add_get(_EPISODE + r"/videos/{camera:\d{1,3}}", _in(self._readers, self._video))
+        app.router.add_post(_EPISODE + "/review", _in(self._writer, self._review))
+        app.on_cleanup.append(self._close)
+
+    def _datasets(self, _: web.Request, __: bytes) -> web.Response:
+        roots = self._library.roots().items()
+        return _json([{"id": key, "name": root.name, "version": version_of(root)} for key, root in roots])
+
+    def _episodes(self, request: web.Request, _: bytes) -> web.Response:
+        dataset = self._library.open(self._library.root(request.match_info["dataset"]))
+        newest, robot_type = reviews(dataset), dataset.info.get("robot_type")
+        listing = {
+            "path": str(dataset.root),
+            "format": dataset.format,
+            "fps": dataset.fps,
+            "is_our_robot": robot_type == self._robot_type,
+            "cameras": dataset.video_keys,
+            "episodes": [row_of(episode, newest[episode.index]) for episode in dataset.episodes],
+        }
+        return _json(listing)
+
+    def _signals(self, request: web.Request, _: bytes) -> web.Response:
+        dataset, episode = self._library.episode(*_place(request))
+        return _json(signals_of(dataset, episode.index))
+
+    def _video(self, request: web.Request, _: bytes) -> web.Response:
+        dataset, episode = self._library.episode(*_place(request))
+        if (camera := int(request.match_info["camera"])) >= len(dataset.video_keys):
+            raise Unknown(f"{dataset.root} has no camera {camera}.")
+        clip = dataset.video(episode.index, dataset.video_keys[camera])
+        file, start_s = playable(clip, episode.length, dataset.fps)
+        return web.Response(body=file, content_type="video/mp4", headers={"X-Start-Seconds": repr(start_s)})
+
+    def _review(self, request: web.Request, body: bytes) -> web.Response:
+        try:
+            change = msgspec.json.decode(body, type=Change)
+        except (msgspec.DecodeError, UnicodeError) as error:
+            return _problem(400, f'Send {{"verdict": "pass", "fail" or "", "note": TEXT}} as JSON: {error}.')
+        if len(change.note or "") > MAX_NOTE_CHARACTERS:
+            return _problem(400, f"The note is longer than {MAX_NOTE_CHARACTERS} characters.")
+        try:
+            review = self._library.change(*_place(request), change)
+        except OSError as error:
+            return _problem(507, f"The dataset's {REVIEWS_PATH} cannot be written: {error.strerror}.")
+        return _json({"verdict": review.qc_verdict, "note": review.qc_note})
+
+    async def _close(self, _: web.Application) -> None:
+        self._readers.shutdown(wait=False, cancel_futures=True)
+        self._writer.shutdown(wait=False)
+
+
+def _in(threads: Executor, work: _Work) -> Handler:
+    def attempt(request: web.Request, body: bytes) -> web.Response:
+        # Someone who runs down the list leaves a queue of videos that nobody waits for.
+        if request.method == "GET" and request.transport is None:
+            return web.Response(status=204)
+        try:
+            return work(request, body)
+        except UserError as error:
+            return _problem(404 if isinstance(error, Unknown) else 422, str(error))
+
+    async def handler(request: web.Request) -> web.StreamResponse:
+        body = await request.read()
+        return await asyncio.get_running_loop().run_in_executor(threads, attempt, request, body)
+
+    return handler
+
+
+def _place(request: web.Request) -> tuple[str, int]:
+    return request.match_info["dataset"], int(request.match_info["index"])
+
+
+def _problem(status: int, text: str) -> web.Response:
+    return _json({"problem": text}, status)
+
+
+def _json(value: Json | list[Json], status: int = 200) -> web.Response:
+    # Not msgspec, which refuses a folder's name that is not UTF-8.
+    return web.Response(body=json.dumps(value).encode(), status=status, content_type="application/json")

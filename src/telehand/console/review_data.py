@@ -1,0 +1,101 @@
+"""A dataset's episodes as the Review page wants them. web/src/review/api.ts has the same shapes."""
+
+import base64
+import math
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from telehand.dataset.flags import CODES
+from telehand.dataset.layout import FLAGS, Json
+from telehand.dataset.reader import Damaged, Dataset, EpisodeInfo, Role, nested, reading
+from telehand.dataset.review import Review
+from telehand.protocol.hand_models import PADS_SHAPE
+
+
+class _Span(msgspec.Struct):
+    code: str
+    from_frame: int
+    to_frame: int
+
+
+def row_of(episode: EpisodeInfo, review: Review) -> Json:
+    return {
+        "index": episode.index,
+        "length": episode.length,
+        "task": " / ".join(episode.tasks),
+        "quality": episode.quality,
+        "issues": [{key: str(each.get(key) or "") for key in ("code", "detail")} for each in episode.issues],
+        "verdict": review.qc_verdict,
+        "note": review.qc_note,
+    }
+
+
+def signals_of(dataset: Dataset, index: int) -> Json:
+    """Arrays travel as base64 of their little-endian bytes, which is small and keeps NaN."""
+    episode, table, path = dataset.episode(index), dataset.table(index), dataset.data_file(index)
+    if len(table) != episode.length or not len(table):
+        raise Damaged(f"{path} has {len(table)} rows for episode {index}, of length {episode.length}.")
+    with reading(path):
+        state, action = (_elements(dataset, table, role) for role in ("qpos", "action_qpos"))
+        if len(state) == len(action) and not state.keys() & action.keys():
+            action = dict(zip(state, action.values(), strict=True))  # named differently, so paired by place
+        return {
+            "joints": [
+                {"name": name, "state": state.get(name, ""), "action": action.get(name, "")}
+                for name in state | action
+            ],
+            "touch": [touch for hand in ("left", "right") if (touch := _touch(table, hand))],
+            "flags": _packed(_matrix(table, FLAGS), "<u4") if FLAGS in table.column_names else "",
+            "codes": CODES,
+            "spans": _spans(episode),
+        }
+
+
+def _elements(dataset: Dataset, table: Any, role: Role) -> dict[str, str]:
+    if not (column := dataset.column(role)):
+        return {}
+    values, names = _matrix(table, column), dataset.info["features"][column].get("names")
+    if isinstance(names, dict):  # LeRobot also writes {"motors": [...]}
+        names = next(iter(names.values()), None)
+    if not isinstance(names, list) or not len(names) == len(set(map(str, names))) == values.shape[1]:
+        names = [f"j{slot}" for slot in range(values.shape[1])]
+    return {str(name): _packed(each, "<f4") for name, each in zip(names, values.T, strict=True)}
+
+
+def _touch(table: Any, hand: str) -> Json | None:
+    column, valid = f"observation.tactile.{hand}", f"tactile_valid.{hand}"
+    if column not in table.column_names or (cells := _matrix(table, column)).shape[1] != math.prod(
+        PADS_SHAPE
+    ):
+        return None
+    return {
+        "hand": hand,
+        "cells": _packed(np.nan_to_num(cells).clip(0, 255), "u1"),
+        "valid": _packed(_matrix(table, valid) if valid in table.column_names else np.ones(len(table)), "u1"),
+    }
+
+
+def _spans(episode: EpisodeInfo) -> list[Json]:
+    with suppress(msgspec.ValidationError):  # none, or another program's
+        spans = msgspec.convert(nested(episode.row.get("quality_spans")), list[_Span])
+        return [msgspec.structs.asdict(span) for span in spans]
+    return []
+
+
+def _matrix(table: Any, column: str) -> NDArray[Any]:
+    values = table[column].combine_chunks()
+    if pa.types.is_nested(values.type):
+        if len(values.value_lengths().unique()) > 1 or values.null_count:
+            raise ValueError(f"the rows of {column} differ in length")
+        values = values.flatten()
+    return np.asarray(values.to_numpy(zero_copy_only=False)).reshape(len(table), -1)
+
+
+def _packed(values: NDArray[Any], dtype: str) -> str:
+    with np.errstate(all="ignore"):
+        return base64.b64encode(values.astype(dtype).tobytes()).decode()

@@ -1,0 +1,99 @@
+"""The datasets that a run may review. A request names one by its id, and never by a path."""
+
+import hashlib
+import os
+import threading
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from telehand.config.tasks import Agenda
+from telehand.dataset.layout import INFO_PATH
+from telehand.dataset.reader import Dataset, EpisodeInfo, reading
+from telehand.dataset.review import REVIEWS_PATH, Review, Verdict, read_reviews, write_review
+from telehand.dataset.staging import stamp
+from telehand.errors import UserError
+
+_LISTS = (INFO_PATH, "meta/episodes.jsonl")  # EVA-Client changes the second without the first
+
+
+class Unknown(UserError):
+    """The request names something that is not there."""
+
+
+class Change(msgspec.Struct, forbid_unknown_fields=True):
+    """What is left out stays, so that a note does not undo a verdict from the headset or another page."""
+
+    verdict: Verdict | None = None
+    note: str | None = None
+
+
+class _Opened(NamedTuple):
+    root: Path
+    version: str
+    dataset: Dataset
+
+
+class Library:
+    """Every method reads files, and may be called from any thread."""
+
+    def __init__(self, agenda: Agenda) -> None:
+        self._agenda, self._opening = agenda, threading.Lock()
+        self._opened: _Opened | None = None
+
+    def roots(self) -> dict[str, Path]:
+        """By id, the first task's first. A folder counts once its first take is saved."""
+        agenda = self._agenda
+        folders = [Path(task.dataset) for task in (agenda.chosen, *agenda.listed)]
+        if agenda.log_dir:  # where a newly typed task's goes; a hidden folder is a tool's unfinished work
+            with reading(Path(agenda.log_dir)):
+                folders += sorted(Path(agenda.log_dir).glob("[!.]*"))
+        return {_digest(os.fsencode(root)): root for root in folders if os.path.isfile(root / INFO_PATH)}
+
+    def root(self, dataset_id: str) -> Path:
+        if not (root := self.roots().get(dataset_id)):
+            raise Unknown("This run has no such dataset. It may have been moved or deleted.")
+        return root
+
+    def open(self, root: Path) -> Dataset:
+        """Its verdicts may be old, since it is read again only for a new take. `reviews` has the newest."""
+        with self._opening:
+            version = _version(root, *_LISTS)
+            if not self._opened or self._opened[:2] != (root, version):
+                self._opened = _Opened(root, version, Dataset(root))
+            return self._opened.dataset
+
+    def episode(self, dataset_id: str, index: int) -> tuple[Dataset, EpisodeInfo]:
+        dataset = self.open(self.root(dataset_id))
+        try:
+            return dataset, dataset.episode(index)
+        except UserError as error:
+            raise Unknown(str(error)) from None
+
+    def change(self, dataset_id: str, index: int, change: Change) -> Review:
+        dataset, _ = self.episode(dataset_id, index)
+        old = reviews(dataset)[index]
+        verdict = old.qc_verdict if change.verdict is None else change.verdict
+        review = Review(index, verdict, old.qc_note if change.note is None else change.note)
+        write_review(dataset.root, review)
+        return review
+
+
+def reviews(dataset: Dataset) -> dict[int, Review]:
+    with reading(dataset.root / REVIEWS_PATH):
+        newest = read_reviews(dataset.root)
+    return {each.index: Review(each.index, each.verdict, each.note) for each in dataset.episodes} | newest
+
+
+def version_of(root: Path) -> str:
+    """Changes with each new take and each review."""
+    return _version(root, *_LISTS, REVIEWS_PATH)
+
+
+def _version(root: Path, *names: str) -> str:
+    return _digest(repr([stamp(root / name) for name in names]).encode())
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]

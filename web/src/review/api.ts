@@ -1,0 +1,77 @@
+// What the server says of datasets. src/telehand/console/review.py is the other end.
+//
+// A browser opens only six connections to a server, and STOP needs one. So the list, the episode on show and
+// the saving of reviews each have at most one request on its way.
+
+import { withToken } from "../console/dom";
+import type { Hand } from "../shared/frames";
+import type { Base64 } from "../shared/wire";
+
+export interface Review {
+  verdict: "pass" | "fail" | "";
+  note: string;
+}
+
+export interface Row extends Review {
+  index: number;
+  length: number;
+  task: string;
+  quality: string;
+  issues: { code: string; detail: string }[];
+}
+
+export interface Entry {
+  id: string;
+  name: string;
+  /** Changes with each new take and each review. */
+  version: string;
+}
+
+export interface Listing {
+  path: string;
+  format: string;
+  fps: number;
+  is_our_robot: boolean;
+  cameras: string[];
+  episodes: Row[];
+}
+
+export interface Span {
+  code: string;
+  from_frame: number;
+  /** Exclusive. */
+  to_frame: number;
+}
+
+/** An array that the dataset lacks is empty. */
+export interface Signals {
+  /** A float32 for each frame. */
+  joints: { name: string; state: Base64; action: Base64 }[];
+  touch: { hand: Hand; cells: Base64; valid: Base64 }[];
+  /** A uint32 for each frame, with a bit for each of `codes`. */
+  flags: Base64;
+  codes: string[];
+  spans: Span[];
+}
+
+export function episodePath(datasetId: string, index: number): string {
+  return `/datasets/${datasetId}/episodes/${index}`;
+}
+
+/** Throws an error whose message is for the user. */
+export async function ask(path: string, options: RequestInit = {}): Promise<Response> {
+  const response = await fetch(withToken(path), options).catch(() => {
+    throw new Error("Cannot reach the console. Look at its terminal.");
+  });
+  if (response.ok) return response;
+  const isJson = response.headers.get("Content-Type")?.includes("json");
+  throw new Error(isJson ? (await response.json()).problem : await response.text());
+}
+
+export async function askJson<T>(path: string, options: RequestInit = {}): Promise<T> {
+  return (await ask(path, options)).json();
+}
+
+export function messageOf(error: unknown): string {
+  return (error as Error).message;
+}

@@ -1,0 +1,148 @@
+// One clock for all cameras. Paused, each shows exactly the cursor's frame. Playing, the first one leads.
+
+import { byId, make, setAttribute, setText } from "../console/dom";
+import { ask, messageOf } from "./api";
+
+const CATCH_UP_S = 0.25; // a camera that is off makes up for it in about this time
+const JUMP_S = 1; // further off than this, it seeks
+
+class Film {
+  readonly video = Object.assign(make("video"), { muted: true, playsInline: true, preload: "auto" });
+  readonly element: HTMLElement;
+  private readonly problem = make("p", "empty");
+  private startS = 0;
+  private wantedS?: number;
+
+  constructor(key: string) {
+    const name = make("figcaption", "clipped", key.replace(/^observations?\.images?\./, ""));
+    this.element = make("figure", "film camera", this.video, this.problem, name);
+    this.video.onerror = () => this.fail("This browser cannot decode the video, or the file is damaged.");
+    this.video.onseeked = () => this.seekOn();
+  }
+
+  get isReady(): boolean {
+    return this.video.readyState > 0 && !this.video.error;
+  }
+
+  get timeS(): number {
+    return (this.wantedS ?? this.video.currentTime) - this.startS;
+  }
+
+  async load(path: string, signal: AbortSignal, onReady: () => void): Promise<void> {
+    try {
+      const response = await ask(path, { signal });
+      const file = await response.blob();
+      if (signal.aborted) return;
+      this.startS = Number(response.headers.get("X-Start-Seconds"));
+      this.video.onloadedmetadata = onReady;
+      this.video.src = URL.createObjectURL(file);
+    } catch (error) {
+      this.fail(messageOf(error));
+    }
+  }
+
+  /** A seek that is under way ends first. Otherwise nothing would show for as long as the mouse moves. */
+  seek(timeS: number): void {
+    this.wantedS = this.startS + timeS;
+    if (!this.video.seeking) this.seekOn();
+  }
+
+  dispose(): void {
+    const { video } = this;
+    const url = video.src;
+    video.onerror = video.onseeked = video.onloadedmetadata = null;
+    video.removeAttribute("src");
+    video.load();
+    // Later, since the browser may still be opening it, and would log an error.
+    setTimeout(() => URL.revokeObjectURL(url), 2000);
+    this.element.remove();
+  }
+
+  private seekOn(): void {
+    if (this.wantedS !== undefined) this.video.currentTime = this.wantedS;
+    // Until then it would show its file's first picture, which may be another episode's.
+    else this.element.classList.add("placed");
+    this.wantedS = undefined;
+  }
+
+  private fail(text: string): void {
+    setText(this.problem, text);
+    this.element.classList.remove("placed");
+  }
+}
+
+export class Player {
+  frame = 0;
+  isPlaying = false;
+  speed = 1;
+  private films: Film[] = [];
+  private length = 0;
+  private fps = 1;
+  private timeS = 0;
+  private request = 0;
+
+  constructor(private readonly onFrame: (frame: number) => void) {}
+
+  open(cameras: string[], length: number, fps: number): void {
+    for (const film of this.films) film.dispose();
+    this.films = cameras.map((key) => new Film(key));
+    byId("twin").before(...this.films.map((film) => film.element));
+    byId("views").dataset.count = String(cameras.length + 1);
+    [this.length, this.fps] = [length, fps];
+    this.goTo(0);
+  }
+
+  async load(episodePath: string, signal: AbortSignal): Promise<void> {
+    for (const [camera, film] of this.films.entries()) {
+      if (!signal.aborted) await film.load(`${episodePath}/videos/${camera}`, signal, () => film.seek(this.timeS));
+    }
+  }
+
+  /** Also pauses. */
+  goTo(frame: number): void {
+    this.setPlaying(false);
+    this.frame = Math.max(Math.min(frame, this.length - 1), 0);
+    this.timeS = (this.frame + 0.5) / this.fps; // the middle of the frame, where no rounding reaches a neighbour
+    for (const film of this.films.filter((film) => film.isReady)) {
+      film.video.pause();
+      film.seek(this.timeS);
+    }
+    this.onFrame(this.frame);
+  }
+
+  toggle(): void {
+    if (this.isPlaying || !this.length) return this.goTo(this.frame);
+    if (this.frame === this.length - 1) this.goTo(0);
+    this.setPlaying(true);
+    let lastMs: number | undefined;
+    const tick = (nowMs: number) => {
+      this.request = requestAnimationFrame(tick);
+      this.advance((nowMs - (lastMs ?? nowMs)) / 1000);
+      lastMs = nowMs;
+    };
+    this.request = requestAnimationFrame(tick);
+  }
+
+  private advance(passedS: number): void {
+    const films = this.films.filter((film) => film.isReady);
+    this.timeS = films[0]?.timeS ?? this.timeS + passedS * this.speed;
+    const frame = Math.floor(this.timeS * this.fps);
+    if (frame >= this.length - 1 || films[0]?.video.ended) return this.goTo(this.length - 1);
+    for (const film of films) {
+      const [{ video }, behindS] = [film, this.timeS - film.timeS];
+      if (Math.abs(behindS) > JUMP_S * this.speed) film.seek(this.timeS);
+      const isOff = Math.abs(behindS) * this.fps > 0.5;
+      const rate = this.speed * (isOff ? Math.min(Math.max(1 + behindS / this.speed / CATCH_UP_S, 0.5), 2) : 1);
+      if (video.playbackRate !== rate) video.playbackRate = rate;
+      // One that has ended would start over. A pause that comes first rejects the promise.
+      if (video.paused && !video.ended) video.play().catch(() => {});
+    }
+    if (frame !== this.frame) this.onFrame((this.frame = frame));
+  }
+
+  private setPlaying(isPlaying: boolean): void {
+    cancelAnimationFrame(this.request);
+    this.isPlaying = isPlaying;
+    setAttribute(byId("play"), "aria-label", isPlaying ? "Pause" : "Play");
+  }
+}

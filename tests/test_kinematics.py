@@ -40,7 +40,7 @@ def test_ik_finds_reachable_poses_and_reports_their_true_residual(preset):
         for slot, (low, high) in kinematics.ranges_rad.items():
             goal[slot] = float(np.clip(home[slot] + random.uniform(-0.3, 0.3), low + 0.05, high - 0.05))
         targets = targets_of(kinematics, goal)
-        solution = solver.solve(targets, home, home)
+        solution = solver.solve(targets, home)
         for arm, pose in targets_of(kinematics, solution.qpos).items():
             assert g.separation(pose, targets[arm]) == pytest.approx(solution.residuals[arm], abs=1e-9)
             assert solution.residuals[arm][0] < 0.003
@@ -53,7 +53,7 @@ def test_ik_keeps_joint_limits_toward_any_target(preset):
     home, solver = kinematics.robot.initial_qpos, Solver(kinematics)
     for _ in range(50):
         target = g.Pose(tuple(random.uniform(-1, 1, 3)), g.normalized(random.normal(size=4)))
-        qpos = solver.solve({"left_arm": target}, home, home).qpos
+        qpos = solver.solve({"left_arm": target}, home).qpos
         assert all(
             low - 1e-6 <= qpos[slot] <= high + 1e-6 for slot, (low, high) in kinematics.ranges_rad.items()
         )
@@ -63,14 +63,15 @@ def test_ik_keeps_joint_limits_toward_any_target(preset):
         )
 
 
-def test_a_sagging_elbow_does_not_sink_further():
-    kinematics = kinematics_of("dual_franka")
-    home, solver = kinematics.robot.initial_qpos, Solver(kinematics)
-    targets, command = targets_of(kinematics, home), home
-    for _ in range(900):
-        measured = [value + 0.005 for value in command]
-        command = solver.solve(targets, measured, command).qpos
-    assert command == pytest.approx(home, abs=0.02)
+def test_preparing_changes_no_result():
+    kinematics, random = kinematics_of("dual_franka"), np.random.default_rng(2)
+    start, prepared = kinematics.robot.initial_qpos, Solver(kinematics)
+    for reach_rad in (0.0, 0.01, 0.3, 2.0):
+        targets = targets_of(kinematics, (start + random.uniform(-reach_rad, reach_rad, 16)).tolist())
+        prepared.prepare(tuple(targets), (*start[:15], 0.5))
+        kinematics.place([0.0] * 16)
+        solution = prepared.solve(targets, start)
+        assert (solution, solution.qpos[15]) == (Solver(kinematics).solve(targets, start), start[15])
 
 
 def test_moving_a_base_changes_the_gaps_but_not_the_arms_own_frame():

@@ -45,7 +45,7 @@ def test_a_script_records_a_users_robot_while_another_listens(lab):
     wait_for(lambda: len(wearer.acks()) >= 2)
     assert {ack["message"] for ack in wearer.acks()} == {
         "ARM on. Long-press a grip to move that arm.",
-        "Y does nothing while collecting.",
+        "Y is for a policy's take-over. Collecting does not use it.",
     }
     if sys.platform == "linux":
         with pytest.raises(UserError, match="Another Telehand program drives the robot"):

@@ -30,7 +30,7 @@ class Rehearsal:
         from_world = {arm: g.inverse(self._kinematics.world_from_body(bodies[arm])) for arm in goals}
         for targets in glide(self._targets, goals):
             wanted = {arm: g.compose(from_world[arm], target) for arm, target in targets.items()}
-            self._qpos = self._solver.solve(wanted, self._qpos, self.robot.initial_qpos).qpos
+            self._qpos = self._solver.solve(wanted, self._qpos).qpos
             for arm in goals:
                 slots = self.robot.joint_slots[arm]
                 self.world.command_slots(slots, self._qpos[slots])

@@ -55,7 +55,7 @@ def respond(data: bytes, station: Station, queries: Mapping[str, Callable[[], An
 
 
 def _obey(message: _Message, station: Station, now_s: float) -> tuple[Answer, Reply]:
-    if now_s > message.expires_s:
+    if now_s > message.expires_s and message.cmd != "web:collect_arm:off":  # stopping is never too late
         return Answer(False, "That command arrived too late, so nothing was done."), {}
     match message.cmd.strip().split(":"):
         case ["web", "collect_arm", *value]:

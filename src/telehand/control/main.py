@@ -34,6 +34,9 @@ from telehand.teleop.station import Station
 
 log = logging.getLogger(__name__)
 
+# Other work waits this long after a tick, so that it takes no core from the action on its way out.
+_AFTER_TICK_S = 0.001
+
 
 @contextmanager
 def started(config: Config, agenda: Agenda, endpoints: Endpoints) -> Iterator["Control"]:
@@ -121,10 +124,10 @@ class Control:
 
         self._on_each_frame = config.collection.teleop.pace == "frame"
         self._tick_s = 1 / config.inference_cfg.publish_rate
-        self._tick_due_s = time.monotonic()
+        self._tick_due_s = self._chores_due_s = time.monotonic()
 
     def step(self) -> None:
-        self._receive(min(self._tick_due_s, self._robot.due_s) - time.monotonic())
+        self._receive(min(self._tick_due_s, self._robot.due_s, self._chores_due_s) - time.monotonic())
         if time.monotonic() >= self._robot.due_s:
             self._read_robot()
         now_s = time.monotonic()
@@ -132,7 +135,13 @@ class Control:
             on_time = not self._on_each_frame and now_s - self._tick_due_s < self._tick_s
             self._tick_due_s = (self._tick_due_s if on_time else now_s) + self._tick_s
             self._tick(now_s)
-        self._tell(time.monotonic())
+            self._chores_due_s = min(self._chores_due_s, time.monotonic() + _AFTER_TICK_S)
+        elif self._chores_due_s == math.inf:
+            self._chores_due_s = now_s
+        if now_s >= self._chores_due_s:
+            self._chores_due_s = math.inf
+            self._tell(time.monotonic())
+            self._teleop.prepare()
 
     def close(self) -> None:
         """However control ends, the robot is told and the running take is saved."""

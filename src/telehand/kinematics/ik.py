@@ -1,4 +1,8 @@
-"""Inverse kinematics: Levenberg-Marquardt, each step a QP under joint limits and self-collision bounds."""
+"""Inverse kinematics: Levenberg-Marquardt, each step a QP under joint limits and self-collision bounds.
+
+A solve starts from the last command. From there one step usually reaches the target, and all that this step
+needs except the target can be worked out before the next frame comes.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -15,7 +19,7 @@ from telehand.kinematics.model import Kinematics
 KEEP_APART_M = 0.02
 _TOO_CLOSE_M = 0.018  # the slack between the two absorbs the error of linearising
 _ORIENTATION_WEIGHT_M_RAD = 0.2  # EVA-Client's ratio: a radian of error counts as 20 cm
-_POSTURE_PULL = 1e-4  # in the cost, a radian from the posture counts as 1 cm
+_POSTURE_PULL = 1e-4  # in the cost, a radian from the start counts as 1 cm
 _MAX_STEP_RAD = 0.4  # of one iteration: how far the linearisation is trusted
 _MAX_ITERATIONS = 20
 _CLOSE_ENOUGH_M = 2e-4
@@ -34,10 +38,26 @@ class Solution(NamedTuple):
 class _Point(NamedTuple):
     joints: Array  # those being solved for
     qpos: list[float]
-    away: Array  # from the posture
-    errors: list[float]
-    cost: float
+    poses: list[Pose]  # of the end effectors, in the world
     too_close: bool
+
+
+class _Slope(NamedTuple):
+    """The QP around a point. Its limits are on the step, and then on each of `rows` times the step."""
+
+    jacobian: Array
+    hessian: Array
+    rows: Array
+    ceiling: Array
+    floor: Array
+
+
+class _Start(NamedTuple):
+    key: object
+    problem: "_Problem"
+    world_from_references: list[Pose]
+    point: _Point
+    slope: _Slope
 
 
 class _Problem:
@@ -55,7 +75,14 @@ class _Problem:
         ]
         self.weights = np.tile(np.repeat([1.0, _ORIENTATION_WEIGHT_M_RAD], 3), len(arms))[:, None]
         self.identity = np.eye(len(self.slots))
+        self.pull = _POSTURE_PULL * self.identity
         self.no_rows = np.zeros((0, len(self.slots)))
+
+    def filled(self, start: Sequence[float], joints: Array) -> list[float]:
+        qpos = list(start)
+        for slot, value in zip(self.slots, joints.tolist(), strict=True):
+            qpos[slot] = value
+        return qpos
 
 
 class Solver:
@@ -63,91 +90,78 @@ class Solver:
         self._kinematics = kinematics
         self._avoid = avoid_self_collision
         self._problems: dict[tuple[str, ...], _Problem] = {}
+        self._start: _Start | None = None
 
-    def solve(self, targets: Mapping[str, Pose], seed: Sequence[float], posture: Sequence[float]) -> Solution:
-        """Moves the arms in `targets`, starting from `seed`. Other joints stay at `posture`.
+    def prepare(self, arms: tuple[str, ...], start: Sequence[float]) -> _Start:
+        """Does ahead of time what `solve` would do first. It changes no result."""
+        kinematics, key = self._kinematics, (arms, self._kinematics.chain_of(start))
+        if self._start is None or self._start.key != key:
+            problem = self._problems.get(arms) or self._problems.setdefault(arms, _Problem(kinematics, arms))
+            joints = np.minimum(
+                np.maximum([start[slot] for slot in problem.slots], problem.low), problem.high
+            )
+            point = self._visit(problem, joints, start)
+            references = [kinematics.world_from_body(kinematics.reference_ids[arm]) for arm in arms]
+            self._start = _Start(key, problem, references, point, self._slope(problem, point))
+        return self._start
 
-        A spare degree of freedom also stays near `posture`. Left to the seed, an elbow that sags under
-        gravity would be told to stay where it sagged to, and sink further on every tick.
-        """
-        kinematics, arms = self._kinematics, tuple(targets)
-        problem = self._problems.get(arms) or self._problems.setdefault(arms, _Problem(kinematics, arms))
-        rest = np.array([posture[slot] for slot in problem.slots])
-        joints = np.minimum(np.maximum([seed[slot] for slot in problem.slots], problem.low), problem.high)
-        self._place(problem, joints, posture)
-        goals = [
-            compose(kinematics.world_from_body(kinematics.reference_ids[arm]), target)
-            for arm, target in targets.items()
-        ]
+    def solve(self, targets: Mapping[str, Pose], start: Sequence[float]) -> Solution:
+        """Moves the arms in `targets`. Other joints, and any spare freedom, stay at `start`."""
+        _, problem, references, first, slope = self.prepare(tuple(targets), start)
+        goals = list(map(compose, references, targets.values()))
+        best, errors, damping = first, _errors(first, goals), 0.0
 
-        def evaluate(joints: Array) -> _Point:
-            qpos, away = self._place(problem, joints, posture), joints - rest
-            errors = self._errors(problem, goals)
-            cost = math.hypot(*errors) ** 2 + _POSTURE_PULL * away.dot(away)
-            return _Point(joints, qpos, away, errors, cost, self._too_close())
+        def cost(point: _Point, errors: list[float]) -> float:
+            return math.hypot(*errors) ** 2 + _POSTURE_PULL * math.dist(point.joints, first.joints) ** 2
 
         # Undamped steps reach a near target at once. Damping is for the edge of reach, where they overshoot.
-        best, damping = evaluate(joints), 0.0
         for _ in range(_MAX_ITERATIONS):
-            step = self._step(problem, best, damping)
-            trial = evaluate(best.joints + step)
-            reached = math.hypot(*trial.errors) < _CLOSE_ENOUGH_M and not trial.too_close
-            if reached or trial.cost < best.cost or best.too_close:
-                best, damping = trial, damping / 2
+            gradient = -np.dot(errors, slope.jacobian)
+            if best is not first:
+                gradient += _POSTURE_PULL * (best.joints - first.joints)
+            step = _step(
+                slope, slope.hessian + damping * problem.identity if damping else slope.hessian, gradient
+            )
+            trial = self._visit(problem, best.joints + step, start)
+            trial_errors = _errors(trial, goals)
+            reached = math.hypot(*trial_errors) < _CLOSE_ENOUGH_M and not trial.too_close
+            if reached or best.too_close or cost(trial, trial_errors) < cost(best, errors):
+                best, errors, damping = trial, trial_errors, damping / 2
             else:
                 damping = max(4 * damping, _FIRST_DAMPING)
             if reached or step.dot(step) < _SETTLED_RAD**2:
                 break
-        lengths = [math.hypot(*best.errors[i : i + 3]) for i in range(0, len(best.errors), 3)]
+            if best is trial:
+                slope = self._slope(problem, best)
         residuals = {
-            arm: (lengths[2 * i], lengths[2 * i + 1] / _ORIENTATION_WEIGHT_M_RAD)
-            for i, arm in enumerate(arms)
+            arm: (
+                math.hypot(*errors[at : at + 3]),
+                math.hypot(*errors[at + 3 : at + 6]) / _ORIENTATION_WEIGHT_M_RAD,
+            )
+            for arm, at in zip(targets, range(0, len(errors), 6), strict=True)
         }
-        return Solution(best.qpos, residuals)
+        # The first point may have been prepared while the grippers had other values.
+        return Solution(problem.filled(start, best.joints) if best is first else best.qpos, residuals)
 
-    def _place(self, problem: _Problem, joints: Array, posture: Sequence[float]) -> list[float]:
-        qpos = list(posture)
-        for slot, value in zip(problem.slots, joints.tolist(), strict=True):
-            qpos[slot] = value
-        self._kinematics.place(qpos)
-        return qpos
+    def _visit(self, problem: _Problem, joints: Array, start: Sequence[float]) -> _Point:
+        kinematics, qpos = self._kinematics, problem.filled(start, joints)
+        kinematics.place(qpos)
+        poses = [kinematics.world_from_body(body) for _, _, body in problem.blocks]
+        return _Point(joints, qpos, poses, self._avoid and kinematics.smallest_gap_m() < _TOO_CLOSE_M)
 
-    def _errors(self, problem: _Problem, goals: list[Pose]) -> list[float]:
-        """Six weighted numbers for each arm, in the world frame."""
-        errors: list[float] = []
-        weight = _ORIENTATION_WEIGHT_M_RAD
-        for (_, _, body), goal in zip(problem.blocks, goals, strict=True):
-            now = self._kinematics.world_from_body(body)
-            x, y, z = rotation_vector(now.quat_wxyz, goal.quat_wxyz)
-            errors += (*subtract(goal.position_m, now.position_m), weight * x, weight * y, weight * z)
-        return errors
-
-    def _too_close(self) -> bool:
-        kinematics = self._kinematics
-        near = self._avoid and kinematics.near_pairs()
-        return bool(near and kinematics.data.contact.dist.min() < _TOO_CLOSE_M)
-
-    def _step(self, problem: _Problem, point: _Point, damping: float) -> Array:
+    def _slope(self, problem: _Problem, point: _Point) -> _Slope:
+        """Of the point that was visited last."""
         model, data = self._kinematics.model, self._kinematics.data
-        self._kinematics.place(point.qpos)
         mujoco.mj_comPos(model, data)
         for linear, angular, body in problem.blocks:
             mujoco.mj_jacBody(model, data, linear, angular, body)
         jacobian = problem.jacobian.take(problem.columns, axis=1) * problem.weights
-        hessian = jacobian.T.dot(jacobian) + (_POSTURE_PULL + damping) * problem.identity
-        gradient = _POSTURE_PULL * point.away - np.dot(point.errors, jacobian)
-
-        lower = np.maximum(problem.low - point.joints, -_MAX_STEP_RAD).tolist()
-        upper = np.minimum(problem.high - point.joints, _MAX_STEP_RAD).tolist()
+        floor = np.maximum(problem.low - point.joints, -_MAX_STEP_RAD)
+        ceiling = np.minimum(problem.high - point.joints, _MAX_STEP_RAD)
         rows, needed_m = self._collision_rows(problem)
-        ceiling = np.array(upper + [1e9] * len(needed_m))
-        # If the pairs that are already too close cannot all back off, settle for none coming closer.
-        for floor_m in (needed_m, [min(distance, 0.0) for distance in needed_m]):
-            step: Array
-            step, _, status, _ = daqp.solve(hessian, gradient, rows, ceiling, np.array(lower + floor_m))
-            if status > 0:
-                return step
-        return np.zeros(len(lower))  # the caller sees the residual that is left
+        if needed_m:
+            ceiling, floor = np.append(ceiling, [1e9] * len(needed_m)), np.append(floor, needed_m)
+        return _Slope(jacobian, jacobian.T.dot(jacobian) + problem.pull, rows, ceiling, floor)
 
     def _collision_rows(self, problem: _Problem) -> tuple[Array, list[float]]:
         """For each near pair: how its gap changes with each joint, and the least change that is allowed."""
@@ -166,3 +180,23 @@ class Solver:
                 short_m = KEEP_APART_M - contact.dist
                 needed_m.append(short_m if contact.dist < _TOO_CLOSE_M else min(short_m, 0.0))
         return np.array(rows) if rows else problem.no_rows, needed_m
+
+
+def _errors(point: _Point, goals: list[Pose]) -> list[float]:
+    """Six weighted numbers for each arm, in the world frame."""
+    errors: list[float] = []
+    weight = _ORIENTATION_WEIGHT_M_RAD
+    for now, goal in zip(point.poses, goals, strict=True):
+        x, y, z = rotation_vector(now.quat_wxyz, goal.quat_wxyz)
+        errors += (*subtract(goal.position_m, now.position_m), weight * x, weight * y, weight * z)
+    return errors
+
+
+def _step(slope: _Slope, hessian: Array, gradient: Array) -> Array:
+    step: Array
+    step, _, status, _ = daqp.solve(hessian, gradient, slope.rows, slope.ceiling, slope.floor)
+    if status <= 0:  # the pairs that are too close cannot all back off, so settle for none coming closer
+        step, _, status, _ = daqp.solve(
+            hessian, gradient, slope.rows, slope.ceiling, np.minimum(slope.floor, 0)
+        )
+    return step if status > 0 else np.zeros(len(gradient))  # the caller sees the residual that is left

@@ -50,14 +50,14 @@ class Kinematics:
         self.eef_ids = {arm.name: self.model.body(arm.eef_body).id for arm in robot.arms}
         self.reference_ids = {arm.name: self.model.body(arm.reference_body).id for arm in robot.arms}
 
-        self._pick_joints = itemgetter(*self.joints)
+        self.chain_of = itemgetter(*self.joints)
         self._addresses = np.array([joint.qposadr[0] for joint in self.joints.values()])
         self._qpos, self._xpos, self._xquat = self.data.qpos, self.data.xpos, self.data.xquat
         self._placed: tuple[float, ...] = ()
         self._collided = False
 
     def place(self, qpos: Sequence[float]) -> None:
-        joints = self._pick_joints(qpos)
+        joints = self.chain_of(qpos)
         if joints != self._placed:
             self._qpos[self._addresses] = joints
             mujoco.mj_kinematics(self.model, self.data)
@@ -79,11 +79,14 @@ class Kinematics:
             self._collided = True
         return int(self.data.ncon)
 
+    def smallest_gap_m(self) -> float:
+        return min(self.data.contact.dist.tolist()) if self.near_pairs() else WATCH_DISTANCE_M
+
     def pairs_within(self, qpos: Sequence[float], distance_m: float) -> dict[tuple[str, str], float]:
         """The gap between each two links that are closer than `distance_m`; negative where they overlap."""
         self.place(qpos)
         gaps_m: dict[tuple[str, str], float] = {}
-        if self.near_pairs() and self.data.contact.dist.min() < distance_m:
+        if self.smallest_gap_m() < distance_m:
             for contact in self.data.contact:
                 first, second = (self.model.body(self.model.geom_bodyid[geom]).name for geom in contact.geom)
                 if contact.dist < gaps_m.get((first, second), distance_m):

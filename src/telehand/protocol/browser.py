@@ -30,12 +30,28 @@ TRIGGER_SLOT = 0
 BUTTON_SLOTS = {"grip": 1, "primary": 4, "secondary": 5}
 
 
+class _Button(msgspec.Struct):
+    pressed: bool = False
+    value: float = 0.0
+
+
+class _Buttons(msgspec.Struct, array_like=True):
+    """By slot. Whatever the unmapped ones hold is skipped."""
+
+    trigger: _Button | None = None
+    grip: _Button | None = None
+    touchpad: msgspec.Raw = msgspec.Raw()
+    stick: msgspec.Raw = msgspec.Raw()
+    primary: _Button | None = None
+    secondary: _Button | None = None
+
+
 class _Controller(msgspec.Struct):
     valid: bool = False
     position: Any = None
     orientation_xyzw: Any = None
     profiles: Profiles = ()
-    buttons: list[Any] = []
+    buttons: _Buttons = msgspec.field(default_factory=_Buttons)
     axes: Any = None
     joints: Any = msgspec.UNSET
     loss: Label = ""
@@ -89,16 +105,16 @@ _decode = msgspec.json.Decoder(_Frame).decode
 def decode_frame(data: bytes | str) -> BrowserFrame:
     frame = parse(_decode, data, MAX_FRAME_BYTES)
     visible = frame.visibility == "visible"
-    hands = {hand: _hand(getattr(frame.controllers, hand), hand, visible) for hand in HANDS}
+    left, right = frame.controllers.left, frame.controllers.right
     return BrowserFrame(
         frame.seq,
         frame.client_time_ms,
         frame.reference_space,
-        hands,
+        {"left": _hand(left, "left", visible), "right": _hand(right, "right", visible)},
         visible,
         frame.epoch,
         frame.epoch_cause,
-        tuple(action for action in frame.actions if visible and action in _ACTIONS),
+        tuple(filter(_ACTIONS.__contains__, frame.actions)) if visible else (),
     )
 
 
@@ -111,12 +127,12 @@ def _hand(raw: _Controller | None, hand: Hand, visible: bool) -> HandInput:
         # A browser reports a pinch as a button. Grasping is pinching, so a bare hand has no buttons.
         return HandInput(pose, 0.0, {}, raw.profiles, loss, joints_xr_m=_numbers(raw.joints, HAND_NUMBERS))
     down = {}
-    for name, slot in BUTTON_SLOTS.items():
-        if button := _button(raw.buttons, slot, hand):
-            down[name] = button[0] or button[1] >= 0.5
-    pressed, travel = _button(raw.buttons, TRIGGER_SLOT, hand) or (False, 0.0)
+    for name in BUTTON_SLOTS:
+        if button := getattr(raw.buttons, name):
+            down[name] = button.pressed or button.value >= 0.5
+    pulled = raw.buttons.trigger or _Button()
     # Some PICO browsers set only the flag. Any other trigger keeps its travel while "pressed".
-    trigger = 1.0 if pressed and travel == 0 else travel
+    trigger = min(pulled.value, 1.0) if pulled.value > 0 else float(pulled.pressed)
     stick = raw.axes[2:4] or raw.axes[:2] if type(raw.axes) is list else []
     return HandInput(pose, trigger, down, raw.profiles, loss, _numbers(stick, 2) if any(stick) else None)
 
@@ -126,15 +142,3 @@ def _numbers(value: Any, count: int) -> list[float]:
     with suppress(BadMessage):
         return finite_numbers(value, count, "")
     return []
-
-
-def _button(buttons: list[Any], slot: int, hand: Hand) -> tuple[bool, float] | None:
-    button = buttons[slot] if slot < len(buttons) else None
-    if button is None:
-        return None
-    if type(button) is not dict or type(pressed := button.get("pressed", False)) is not bool:
-        raise BadMessage(f"{hand} button {slot} must be an object whose `pressed` is true or false")
-    value = button.get("value", 0.0)
-    if type(value) is not float and value != 0:  # a float from the decoder is already finite
-        (value,) = finite_numbers([value], 1, f"{hand} button {slot} value")
-    return pressed, min(max(float(value), 0.0), 1.0)

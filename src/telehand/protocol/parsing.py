@@ -11,6 +11,7 @@ from telehand.geometry import Pose
 
 T = TypeVar("T")
 Buffer = bytes | memoryview
+_NUMBERS = frozenset((float, int))  # and not bool
 
 
 def parse(decode: Callable[[Any], T], data: Buffer | str, limit_bytes: int) -> T:
@@ -24,9 +25,9 @@ def parse(decode: Callable[[Any], T], data: Buffer | str, limit_bytes: int) -> T
 
 def finite_numbers(value: Any, count: int, name: str) -> list[float]:
     try:
-        if type(value) is list and len(value) == count:
-            numbers = [float(item) for item in value if type(item) in (float, int)]
-            if len(numbers) == count and all(map(math.isfinite, numbers)):
+        if type(value) is list and len(value) == count and _NUMBERS.issuperset(map(type, value)):
+            numbers = list(map(float, value))
+            if all(map(math.isfinite, numbers)):
                 return numbers
     except OverflowError:
         pass

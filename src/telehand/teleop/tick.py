@@ -49,7 +49,7 @@ class Teleop:
         """One FK, IK, FK pass on the home pose. It proves the solver, and publishes nothing."""
         home = self._robot.initial_qpos
         targets = {name: self._kinematics.eef(home, arm.group) for name, arm in self.arms.items()}
-        result = self._solve(targets, home, home)
+        result = self._solve(targets, home)
         return result if isinstance(result, Hold) else None
 
     def set_mode(self, mode: Mode, now_s: float) -> None:
@@ -137,12 +137,17 @@ class Teleop:
                 return aim
             if aim and aim.filtered:
                 unfiltered[name], filtered[name] = aim.unfiltered, aim.filtered
-        qpos = self._solve(filtered, self.feedback.qpos, self.gate.sent)
+        qpos = self._solve(filtered, self.gate.sent)
         if isinstance(qpos, Hold):
             return qpos
         for arm in self.arms.values():
             arm.grasp(getattr(message.frame.controllers, arm.hand), qpos)
         return Plan(qpos, unfiltered, ticket, self.permission.generation)
+
+    def prepare(self) -> None:
+        """Uses the wait for the next frame to make the next `plan` quicker. It changes no result."""
+        if arms := tuple(name for name in self.arms if name in self.permission.authorized):
+            self._solver.prepare(arms, self.gate.sent)
 
     def commit(self, plan: Plan, now_s: float) -> Qpos | Hold:
         self.check_connection(now_s)
@@ -173,10 +178,10 @@ class Teleop:
             return rejected("workspace", f"The {spoken(name)}'s target is outside its workspace.")
         return target
 
-    def _solve(self, targets: dict[str, Pose], seed: Qpos, previous: Qpos) -> list[float] | Hold:
+    def _solve(self, targets: dict[str, Pose], previous: Qpos) -> list[float] | Hold:
         if not targets:
             return list(previous)
-        solution = self._solver.solve(targets, seed, previous)
+        solution = self._solver.solve(targets, previous)
         self.residuals = solution.residuals
         for name, (error_m, error_rad) in solution.residuals.items():
             if not (

@@ -116,11 +116,12 @@ class Commands:
 
         message = {"cmd": f"web:{_VERBS[command.command]}", "task": command.task}
         reply = await self._commands.ask(message, self._timeout_s)
-        if reply is None or self._stop_count != stops_before:
-            self._commands.tell(_STOP)
-        if reply is None:
-            return _answer(504, "Control stopped answering. If it comes back, it turns ARM off.")
-        return _answer(200, reply.message or reply.error, reply.accepted)
+        if reply and self._stop_count == stops_before:
+            return _answer(200, reply.message or reply.error, reply.accepted)
+        self._commands.tell(_STOP)
+        if reply:
+            return _answer(200, "A stop came at the same moment. ARM is off.")
+        return _answer(504, "Control stopped answering. If it comes back, it turns ARM off.")
 
     async def _listening(self, _: web.Application) -> AsyncIterator[None]:
         lines = (self._commands, self._stops)

@@ -101,6 +101,8 @@ async def _pass_on(source: _Socket, sink: _Socket) -> int:
                 return WSCloseCode.POLICY_VIOLATION
             data = message.data
             await sink.send_frame(data.encode() if isinstance(data, str) else bytes(data), message.type)
+        if isinstance(message.data, aiohttp.WebSocketError):
+            return message.data.code
         if message.type is WSMsgType.CLOSE and message.data:
             return int(message.data)
     return WSCloseCode.GOING_AWAY

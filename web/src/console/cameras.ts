@@ -1,7 +1,7 @@
 // The cameras' pictures, the main one first. One that has stopped says so.
 
 import { isStale, type Picture, VideoFeed } from "../shared/video";
-import { byId, make, setAttribute, setText, token } from "./dom";
+import { byId, IN_MEMORY, make, setAttribute, setText, token } from "./dom";
 
 class Tile {
   readonly element: HTMLElement;
@@ -23,7 +23,7 @@ class Tile {
       Object.assign(this.canvas, { width, height: bitmap.height });
       this.element.style.setProperty("--aspect", `${width} / ${bitmap.height}`);
     }
-    this.canvas.getContext("2d", { alpha: false })!.drawImage(bitmap, 0, 0);
+    this.canvas.getContext("2d", { alpha: false, ...IN_MEMORY })!.drawImage(bitmap, 0, 0);
   }
 
   judge(nowMs: number): void {

@@ -1,5 +1,8 @@
 // Small helpers for the pages. Text goes in only as text, and only when it has changed.
 
+/** Keeps a canvas off the graphics card, whose stand-in on a machine without one is far slower. */
+export const IN_MEMORY = { willReadFrequently: true };
+
 export const token = new URLSearchParams(location.search).get("token") ?? "";
 
 export function withToken(path: string): string {
@@ -50,7 +53,7 @@ export function titled(name: string): string {
 export function clearedPen(canvas: HTMLCanvasElement): CanvasRenderingContext2D {
   const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((size) => Math.round(size * devicePixelRatio));
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-  const pen = canvas.getContext("2d")!;
+  const pen = canvas.getContext("2d", IN_MEMORY)!;
   pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
   pen.clearRect(0, 0, canvas.clientWidth, canvas.clientHeight);
   return pen;

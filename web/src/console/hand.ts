@@ -68,6 +68,11 @@ export class VirtualHand {
     return copyOf(this.goal ?? this.target ?? this.measured);
   }
 
+  /** Whether the trigger is still on its way. */
+  get squeezing(): boolean {
+    return this.trigger !== this.closing;
+  }
+
   get keepsUp(): boolean {
     const { aim, target } = this;
     return !!target && aim.position.distanceTo(target.position) < 0.02 && aim.turn.angleTo(target.turn) < 0.1;
@@ -117,7 +122,7 @@ export class VirtualHand {
   step(elapsedS: number): void {
     const stepS = Math.min(elapsedS, LONGEST_STEP_S);
     const progressed = this.glide(stepS);
-    const pending = this.goal || (!this.target && (this.trigger !== this.closing || this.tap.leftS > 0));
+    const pending = this.goal || (!this.target && (this.squeezing || this.tap.leftS > 0));
     this.stuckS = progressed || this.steered || !pending ? 0 : this.stuckS + stepS;
     if (this.target && !this.stick.length) {
       this.trigger += MathUtils.clamp(this.closing - this.trigger, -SPEED.trigger * stepS, SPEED.trigger * stepS);

@@ -12,7 +12,7 @@ import { Drive, type Setup } from "./drive";
 import { Driver } from "./driver";
 import { showHeader } from "./header";
 import { offerHeadsetLink } from "./headset-link";
-import { showLost, showSnapshot } from "./panels";
+import { showFigures, showLost, showSnapshot } from "./panels";
 import { Tasks } from "./tasks";
 import { Traces } from "./traces";
 import { Viewport } from "./viewport";
@@ -37,6 +37,7 @@ const tasks = new Tasks((prompt) => command("task", prompt));
 let drive: Drive | undefined;
 let block: number[] | undefined;
 let shown: Snapshot | undefined;
+let refreshes = 0;
 let silence = { refreshes: 0, diagnosedMs: -Infinity, problem: PROBLEMS.waiting };
 
 async function command(name: Command, prompt = ""): Promise<boolean> {
@@ -93,7 +94,8 @@ function refresh(): void {
   showLost("");
   showSnapshot(snapshot);
   tasks.show(snapshot);
-  traces.draw();
+  if (refreshes % 2 === 0) traces.draw();
+  if (refreshes++ % 4 === 0) showFigures(snapshot);
   document.body.classList.toggle("driving", driver.driving);
   setAttribute(byId("drive"), "hidden", !drive || driver.driving || snapshot.arms.some((arm) => arm.tracked));
   drive?.show(snapshot);

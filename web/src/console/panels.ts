@@ -50,6 +50,10 @@ export function showSnapshot(snapshot: Snapshot): void {
     chip.dataset.tone = arm.following ? "good" : arm.authorized ? "warn" : "idle";
     return chip;
   });
+}
+
+/** These change all the time, and are read more easily when shown less often. */
+export function showFigures(snapshot: Snapshot): void {
   fill(byId("evidence"), snapshot.evidence, ({ name, ok, detail }) => {
     const row = make("li", "", make("b", "dot", name), make("span", "clipped", detail));
     row.dataset.tone = ok ? "good" : ok === null ? "idle" : "danger";

@@ -84,6 +84,7 @@ export class Steering {
     const { block, tray } = props;
     const [tip, lifted] = [picker.measured.position, block.y - props.restingY > LIFTED_M];
     const lowered = !!snap && tip.distanceTo(snap.bottom) < ARRIVED_M;
+    if (picker.squeezing) return picker.closing > 0 ? "Closing…" : "Opening…";
     if (picker.closing === 0) {
       const inTray = tray && Math.max(Math.abs(block.x - tray.x), Math.abs(block.z - tray.z)) < TRAY_HALF_M;
       if (inTray && !lifted) return "The block is in the tray. Save the take.";

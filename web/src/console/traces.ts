@@ -9,7 +9,7 @@ import { Plot } from "./plot";
 const WINDOW_S = 10;
 const STILL = 2e-3;
 const PADS = ["#4da3ff", "#3ecf8e", "#ffb020", "#c792ff", "#ff5a5f", "#aab5c5"];
-const PAD_NAMES = ["index", "middle", "ring", "pinky", "thumb", "thumb base"];
+const PAD_NAMES = ["index", "middle", "ring", "pinky", "thumb", "its base"];
 const PAD_CELLS = 96;
 
 interface Sample {

@@ -7,8 +7,8 @@ import { addLights, Twin } from "../shared/twin";
 import type { ArmView, RobotShapes } from "../shared/wire";
 import { make } from "./dom";
 
-const FROM = new THREE.Vector3(0.62, 0.62, -1).normalize(); // ahead of the robot, above it and to its right
-const MARGIN_M = 0.13;
+const FROM = new THREE.Vector3(-0.2, 0.55, -1).normalize(); // ahead of the robot, above it and a little to its left
+const MARGIN_M = 0.14;
 const SOFTWARE_FRAME_MS = 100; // without a graphics card, drawing takes the time that control needs
 const STILL = 5e-4;
 
@@ -77,7 +77,8 @@ export class Viewport {
     const { center, radius } = (box.isEmpty() ? twin.bounds() : box).getBoundingSphere(new THREE.Sphere());
     const aspect = this.element.clientWidth / this.element.clientHeight || 1;
     const halfView = Math.tan(THREE.MathUtils.degToRad(camera.fov / 2)) * Math.min(aspect, 1);
-    center.add(new THREE.Vector3(0, -0.1, -0.15).multiplyScalar(radius));
+    // Toward the hands, so that what lies under them is in view.
+    for (const arm of twin.shapes.arms) center.lerp(twin.bodies[arm.eef_body]!.getWorldPosition(new THREE.Vector3()), 0.25);
     camera.position.copy(center).addScaledVector(FROM, (0.85 * radius + MARGIN_M) / halfView);
     camera.lookAt(center);
     this.orbit?.target.copy(center);

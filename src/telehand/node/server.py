@@ -14,7 +14,7 @@ from telehand.node.hub import Hub, Outbox
 from telehand.node.session import Session, Timing
 from telehand.pages.feeds import Feeds
 from telehand.pages.files import add_files
-from telehand.pages.guard import Allowance, guarded_app
+from telehand.pages.guard import Allowance, guarded_app, hang_up
 from telehand.protocol.browser import MAX_FRAME_BYTES, decode_frame
 
 log = logging.getLogger(__name__)
@@ -69,7 +69,7 @@ class Server:
         except BadMessage as error:
             self._hub.report(f"invalid WebXR frame: {error}")
             self._release(connection)
-            await socket.close(code=WSCloseCode.POLICY_VIOLATION, message=b"invalid WebXR frame")
+            await hang_up(socket, connection.transport, WSCloseCode.POLICY_VIOLATION, b"invalid WebXR frame")
         except ConnectionError:
             pass
         finally:
@@ -118,7 +118,7 @@ class Server:
     async def _close(self, _: web.Application) -> None:
         if connection := self._live:
             self._release(connection)
-            await connection.socket.close(code=WSCloseCode.GOING_AWAY)
+            await hang_up(connection.socket, connection.transport, WSCloseCode.GOING_AWAY)
 
 
 async def _deliver(socket: web.WebSocketResponse, outbox: Outbox) -> None:

@@ -16,7 +16,7 @@ from aiohttp import WSCloseCode, WSMsgType, web
 
 from telehand.delay import DelayEstimator
 from telehand.links import sockets
-from telehand.pages.guard import Allowance
+from telehand.pages.guard import Allowance, hang_up
 from telehand.protocol import view
 
 MAX_VIEWERS = 16
@@ -28,8 +28,8 @@ Packer = Callable[[float], bytes]  # makes a message, given how long ago the pag
 
 
 class _Viewer:
-    def __init__(self, socket: web.WebSocketResponse, kind: WSMsgType) -> None:
-        self.socket, self._kind = socket, kind
+    def __init__(self, request: web.Request, socket: web.WebSocketResponse, kind: WSMsgType) -> None:
+        self.transport, self.socket, self._kind = request.transport, socket, kind
         self._newest: dict[str, Packer] = {}
         self._asked_s: dict[str, float | None] = {}  # none while one is on its way
         self._wake = asyncio.Event()
@@ -86,18 +86,26 @@ class Feeds:
         viewers = self._viewers[topic]
         if len(viewers) >= MAX_VIEWERS:
             return web.Response(status=429, text=f"{MAX_VIEWERS} pages are watching already. Close one.\n")
-        socket = web.WebSocketResponse(max_msg_size=1024, compress=False, heartbeat=10.0, timeout=1.0)
+        socket = web.WebSocketResponse(
+            max_msg_size=1024, compress=False, autoping=False, heartbeat=10.0, timeout=1.0
+        )
         await socket.prepare(request)
-        viewer, allowance = _Viewer(socket, kind), Allowance(MAX_ASKS_PER_S)
+        viewer, allowance = _Viewer(request, socket, kind), Allowance(MAX_ASKS_PER_S)
         viewers.add(viewer)
         self._socket.subscribe(topic)  # ZMQ counts these
         delivery = asyncio.create_task(viewer.deliver())
         try:
             async for message in socket:
                 if not allowance.spend(time.monotonic()):
-                    await socket.close(code=WSCloseCode.POLICY_VIOLATION, message=b"too many messages")
+                    await hang_up(
+                        socket, viewer.transport, WSCloseCode.POLICY_VIOLATION, b"too many messages"
+                    )
                 elif message.type is WSMsgType.TEXT:
                     viewer.ask(message.data)
+                elif message.type is WSMsgType.PING:  # answered here, so that it counts as a message
+                    await socket.pong(message.data)
+        except ConnectionError:
+            pass
         finally:
             delivery.cancel()
             viewers.discard(viewer)
@@ -143,4 +151,6 @@ class Feeds:
 
     async def _close(self, _: web.Application) -> None:
         viewers = [viewer for group in self._viewers.values() for viewer in group]
-        await asyncio.gather(*(viewer.socket.close(code=WSCloseCode.GOING_AWAY) for viewer in viewers))
+        await asyncio.gather(
+            *(hang_up(each.socket, each.transport, WSCloseCode.GOING_AWAY) for each in viewers)
+        )

@@ -6,6 +6,7 @@
 - No token reaches the log.
 """
 
+import asyncio
 import hmac
 import ipaddress
 import logging
@@ -18,6 +19,7 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 MAX_REQUEST_BYTES = 16 * 1024
+_GOODBYE_S = 1.5
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
@@ -45,6 +47,17 @@ class Allowance:
             return False
         self._left -= 1
         return True
+
+
+async def hang_up(
+    socket: web.WebSocketResponse, transport: asyncio.Transport | None, code: int, reason: bytes = b""
+) -> None:
+    """Closing politely would wait for ever on a page that does not read."""
+    closing = asyncio.ensure_future(socket.close(code=code, message=reason))
+    await asyncio.wait([closing], timeout=_GOODBYE_S)
+    if transport and not closing.done():
+        transport.abort()
+    closing.cancel()
 
 
 def is_loopback(host: str) -> bool:

@@ -19,7 +19,9 @@ def attempt(step, arguments):
     changes = count()
 
     def count_down(event, details):
-        is_write = event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
+        is_write = event == "open" and bool(details[2] & (os.O_WRONLY | os.O_RDWR))
+        # Parquet and MP4 files are opened out of Python's sight, but their folder is made first each time.
+        is_write |= event == "os.mkdir" and str(details[0]).endswith("chunk-000")
         if (is_write or event in ("os.rename", "os.rmdir")) and next(changes) == step:
             os.kill(os.getpid(), signal.SIGKILL)
 
@@ -29,8 +31,11 @@ def attempt(step, arguments):
     os._exit(0)
 
 
-for module in ("telehand.cli.dataset", "telehand.dataset.tools.rewrite", "pyarrow.compute", "rich.progress"):
-    import_module(module)  # once, before the forks
+# Loaded once, before the forks. Running the command itself would start threads.
+for module in ("telehand.dataset.tools.rewrite", "av.video.codeccontext", "numpy.ma", "rich.progress"):
+    import_module(module)
+with suppress(SystemExit):
+    main(["dataset", "info", sys.argv[1]])
 for step in range(_MOST_STEPS):
     if not (child := os.fork()):
         attempt(step, [word.replace("{}", f"{sys.argv[1]}/{step}/out") for word in sys.argv[2:]])

@@ -171,6 +171,22 @@ def test_merge_joins_stations_of_any_format(sample, run, out, first, options, wa
     assert (episodes[3].row["scene_id"], episodes[4].row["global_index_start"]) == ("kitchen", 40)
 
 
+def test_a_station_without_quality_flags_gets_zeros(sample, run, out):
+    ours = Dataset(sample("v2.1"))
+    table = ours.table(1)
+    flagged = table.set_column(table.column_names.index("quality.flags"), "quality.flags", [[0, 4, 6]])
+    pq.write_table(flagged, ours.data_file(1))
+    run("merge", out, sample("eva"), ours.root)
+    assert [columns_of(out, index)["quality.flags"].tolist() for index in (0, 3)] == [[0] * 12, [0, 4, 6]]
+
+
+def test_a_take_that_is_not_saved_yet_is_mentioned(sample, run, out):
+    (source := sample("v2.1")).joinpath(".staging-1").mkdir()
+    assert "not saved yet" in run("check", source)
+    assert "not saved yet" in run("drop", source, out, "--quality", "red")
+    assert "not saved yet" not in run("check", out)
+
+
 def test_a_field_on_whose_type_stations_disagree_becomes_text(sample, run, out):
     first, second = sample("eva"), sample("eva", "second")
     with editing_episodes(second) as rows:

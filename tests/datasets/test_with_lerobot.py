@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from telehand.dataset.reader import Dataset
-from tests.datasets.samples import CAMERAS, EVA_TAKES, TAKES, colours_of, editing
+from tests.datasets.samples import CAMERAS, EVA_TAKES, TAKES, colours_of, editing, record_ours
 from tests.support.episodes import snapshot
 from tests.support.lerobot_peers import load_with_lerobot
 from tests.support.takes import action_of, rgb_of
@@ -90,13 +90,15 @@ def test_pictures_that_lerobot_keeps_in_the_rows_carry_over(tmp_path, run):
     assert "decoded in row 4" in run("check", tmp_path / "old", status=1)
 
 
-def test_evas_takes_merged_with_ours_give_a_policy_its_state_and_action(sample, tmp_path, run):
-    run("convert", sample("eva"), tmp_path / "new", "--format", "v3.0")
-    run("merge", tmp_path / "merged", tmp_path / "new", sample("v2.1"))
-    loaded = load_with_lerobot(tmp_path / "merged", policy=True)
-    for got, take, frame in frames_of(loaded, (EVA_TAKES | TAKES).items()):
-        assert got["action"] == pytest.approx(action_of(take, frame), abs=1e-6)
+@pytest.mark.parametrize(("version", "action"), [("v2.1", "action.qpos"), ("v3.0", "action")])
+def test_evas_takes_merged_with_ours_and_recorded_into_are_read_whole(sample, tmp_path, run, version, action):
+    run("merge", tmp_path / "merged", sample("eva"), sample("packed"), "--format", version)
+    record_ours(tmp_path / "merged", version, more := {5: (12, "wipe")})
+    loaded = load_with_lerobot(tmp_path / "merged", policy=version == "v3.0")
+    for got, take, frame in frames_of(loaded, (EVA_TAKES | TAKES | more).items()):
+        assert got[action] == pytest.approx(action_of(take, frame), abs=1e-6)
         for camera, key in enumerate(CAMERAS):
             assert np.mean(got[key], (1, 2)) == pytest.approx(rgb_of(take, frame, camera), abs=8)
-    features = {"observation.state": "STATE", "action": "ACTION"} | dict.fromkeys(CAMERAS, "VISUAL")
-    assert loaded["policy"] == {"features": features, "state_size": 16}
+    if version == "v3.0":
+        features = {"observation.state": "STATE", "action": "ACTION"} | dict.fromkeys(CAMERAS, "VISUAL")
+        assert loaded["policy"] == {"features": features, "state_size": 16}

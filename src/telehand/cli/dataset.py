@@ -182,9 +182,9 @@ def _bar(doing: str) -> Iterator["Progress"]:
 
 
 def _mention_unsaved(root: Path) -> None:
-    from telehand.dataset.tools.inventory import has_unsaved_take
+    from telehand.dataset.staging import is_unsettled
 
-    if has_unsaved_take(root):
+    if is_unsettled(root):
         print(
             f"note: {root} holds a take that is not saved yet, and that was left out. "
             "If its recorder was killed, start recording into the folder to recover it.",

@@ -40,11 +40,6 @@ def is_saving(root: Path) -> bool:
     return staging.newest(root, INFO_PATH) != root / INFO_PATH
 
 
-def has_unsaved_take(root: Path) -> bool:
-    """One that a recorder is working on, or was when it was killed."""
-    return any(map(staging.is_ours, root.iterdir()))
-
-
 def foreign_files(dataset: Dataset) -> list[str]:
     """Files that are no part of either format, such as a README."""
     paths = [path for path in dataset.root.iterdir() if path.name not in ("data", "videos", "meta")]

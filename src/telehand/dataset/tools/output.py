@@ -35,9 +35,9 @@ def new_folder(target: Path, inputs: Sequence[Path]) -> Iterator[Path]:
             folder.mkdir()
             yield folder
             for path in (*folder.rglob("*"), folder):
-                _sync(path)
+                staging.sync(path)
             folder.rename(final)
-            _sync(final.parent)
+            staging.sync(final.parent)
     except OSError as error:
         is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         cause = "the disk is full" if is_full else os.strerror(error.errno) if error.errno else error
@@ -52,9 +52,3 @@ def _lock(partial: Path, target: Path) -> int:
         raise UserError(
             f"Another command is writing {target}. Wait for it, or name another folder."
         ) from None
-
-
-def _sync(path: Path) -> None:
-    with ExitStack() as cleanup:
-        cleanup.callback(os.close, descriptor := os.open(path, os.O_RDONLY))
-        os.fsync(descriptor)

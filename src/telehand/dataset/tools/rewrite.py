@@ -11,14 +11,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from telehand.config.schema import DatasetFormat
-from telehand.dataset.layout import Json
+from telehand.dataset.layout import FLAGS, Json
 from telehand.dataset.reader import Damaged, Dataset, EpisodeInfo
 from telehand.dataset.statistics import Stats
 from telehand.dataset.tools import clips, columns, stats
 from telehand.dataset.tools.lists import Lists
 from telehand.dataset.tools.output import new_folder
 from telehand.dataset.tools.report import Progress, quietly
-from telehand.dataset.tools.schema import FLAGS, Naming, Source, common_features, naming_of, source_of
+from telehand.dataset.tools.schema import Naming, Source, common_features, naming_of, source_of
 from telehand.errors import UserError
 
 _RENUMBERED = ("timestamp", "episode_index", "index")  # written anew, so a fault in them does no harm

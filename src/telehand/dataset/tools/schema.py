@@ -6,14 +6,12 @@ from typing import Literal, NamedTuple
 import msgspec
 import pyarrow as pa
 
-from telehand.dataset.layout import Json
+from telehand.dataset.layout import FLAGS, Json
 from telehand.dataset.reader import EVA_NAMES, STANDARD_NAMES, Dataset, EpisodeInfo
 from telehand.dataset.tools import clips, columns
 from telehand.errors import UserError
 
 Naming = Literal["lerobot", "eva"]
-
-FLAGS = "quality.flags"  # only Telehand records it, so a source without it gets zeros
 
 
 class Source(NamedTuple):
@@ -62,7 +60,7 @@ def common_features(sources: Sequence[Source]) -> Json:
     features = _renamed(first)
     for other in others:
         theirs = _renamed(other)
-        if FLAGS in features or FLAGS in theirs:
+        if FLAGS in features or FLAGS in theirs:  # only Telehand records it; the others get zeros
             flags = features.get(FLAGS) or theirs[FLAGS]
             features, theirs = features | {FLAGS: flags}, {FLAGS: flags} | theirs
         found = [

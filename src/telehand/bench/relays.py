@@ -7,7 +7,7 @@ from aiohttp import web
 
 
 def websocket_to_zmq(port: str, endpoint: str) -> None:
-    publisher = zmq.Context.instance().socket(zmq.PUB)
+    publisher = zmq.Context().socket(zmq.PUB)
     publisher.bind(endpoint)
 
     async def relay(request: web.Request) -> web.WebSocketResponse:
@@ -23,7 +23,8 @@ def websocket_to_zmq(port: str, endpoint: str) -> None:
 
 
 def zmq_to_zmq(source: str, destination: str) -> None:
-    subscriber, publisher = zmq.Context.instance().socket(zmq.SUB), zmq.Context.instance().socket(zmq.PUB)
+    context = zmq.Context()
+    subscriber, publisher = context.socket(zmq.SUB), context.socket(zmq.PUB)
     subscriber.subscribe(b"")
     subscriber.connect(source)
     publisher.connect(destination)
@@ -32,4 +33,4 @@ def zmq_to_zmq(source: str, destination: str) -> None:
 
 
 if __name__ == "__main__":
-    {"websocket": websocket_to_zmq, "zmq": zmq_to_zmq}[sys.argv[1]](*sys.argv[2:])
+    (websocket_to_zmq if sys.argv[1] == "websocket" else zmq_to_zmq)(*sys.argv[2:])

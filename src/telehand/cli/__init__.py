@@ -9,7 +9,19 @@ import typer
 from telehand.errors import UserError
 
 # Each is a module beside this one, whose `register(app)` adds the command.
-COMMANDS = ("demo", "node", "collect", "sim", "headset", "doctor", "dataset", "hands", "compat", "bench")
+COMMANDS = (
+    "demo",
+    "node",
+    "collect",
+    "sim",
+    "headset",
+    "doctor",
+    "dataset",
+    "hands",
+    "compat",
+    "bench",
+    "flight",
+)
 
 
 def _print_version(wanted: bool) -> None:

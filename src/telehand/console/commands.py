@@ -29,6 +29,7 @@ _VERBS = {
     "discard": "collect_cancel",
     "home": "collect_home",
     "redo": "collect_redo",
+    "flight": "save_flight",
     "task": "select_collect_task",
 }
 _STOP = {"cmd": "web:collect_arm:off"}

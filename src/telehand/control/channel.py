@@ -12,6 +12,7 @@ from telehand.protocol.browser import HANDS
 from telehand.protocol.parsing import parse
 from telehand.teleop.station import Answer, Request, Station
 
+MAX_REQUEST_BYTES = 64 * 1024
 _VERBS: dict[str, Request] = {
     "collect_start": "start",
     "collect_stop": "stop",
@@ -20,7 +21,9 @@ _VERBS: dict[str, Request] = {
     "collect_redo": "redo",
 }
 _OPERATOR_ACTIONS: dict[str, Request] = {"start": "start", "accept": "stop", "cancel": "cancel"}
-_OTHER_VERBS = "select_collect_task:TASK, operator_action:ACTION, haptic:HAND, tab_switch:collect"
+_OTHER_VERBS = (
+    "select_collect_task:TASK, operator_action:ACTION, haptic:HAND, tab_switch:collect, save_flight"
+)
 
 Reply = dict[str, Any]
 
@@ -38,12 +41,19 @@ class _Message(msgspec.Struct):
 _decode = msgspec.json.Decoder(_Message).decode
 
 
-def respond(data: bytes, station: Station, queries: Mapping[str, Callable[[], Any]], now_s: float) -> Reply:
+def respond(
+    data: bytes,
+    station: Station,
+    queries: Mapping[str, Callable[[], Any]],
+    now_s: float,
+    errands: Mapping[str, Callable[[], Answer]] = {},
+) -> Reply:
     try:
-        message = parse(_decode, data, 64 * 1024)
+        message = parse(_decode, data, MAX_REQUEST_BYTES)
         if message.query in queries and not message.cmd:
             return {"ok": True, "data": queries[message.query]()}
-        answer, extra = _obey(message, station, now_s)
+        errand = errands.get(message.cmd)
+        answer, extra = (errand(), {}) if errand else _obey(message, station, now_s)
     except BadMessage as error:
         verbs = f"collect_arm:on, collect_arm:off, {', '.join(_VERBS)}, {_OTHER_VERBS}"
         usage = (

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from threading import Event
-from typing import Any
 
 import msgspec
 import zmq
@@ -17,8 +16,9 @@ from telehand.config.schema import Config
 from telehand.config.tasks import Agenda
 from telehand.control import channel, status
 from telehand.control.audience import Audience
+from telehand.control.core import Core
+from telehand.control.flight.recorder import FlightRecorder
 from telehand.errors import BadMessage, UserError
-from telehand.kinematics.model import Kinematics
 from telehand.links import sockets
 from telehand.links.claim import claim_robot
 from telehand.links.endpoints import Endpoints
@@ -27,10 +27,7 @@ from telehand.links.recorder import RecorderLink
 from telehand.links.robot import RobotLink, Touch
 from telehand.links.zmq_robot import ZmqRobot
 from telehand.protocol import takes, vr
-from telehand.robots.presets import robot_of
 from telehand.teleop.permission import Mode
-from telehand.teleop.results import Plan
-from telehand.teleop.station import Station
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +44,7 @@ def started(config: Config, agenda: Agenda, endpoints: Endpoints) -> Iterator["C
         stack.callback(quick.destroy)
         stack.callback(bulk.destroy)
         control = Control(config, agenda, quick, bulk, endpoints)
-        stack.callback(control.close)
+        stack.push(lambda _, error, __: control.close(error))
         gc.freeze()  # keeps the collector's pauses short
         yield control
 
@@ -79,13 +76,9 @@ class Control:
         bulk: sockets.Context,
         endpoints: Endpoints,
     ) -> None:
-        robot, client = robot_of(config), config.collection.teleop.client
-        kinematics = Kinematics(robot, config.robot.base_positions_m)
-        for slot, (low, high) in kinematics.ranges_rad.items():
-            if not low <= robot.initial_qpos[slot] <= high:
-                raise UserError(f"robot.initial_qpos[{slot}] must lie in its joint's range, {low} to {high}.")
-        self.station = Station(config, kinematics, agenda)
-        self._teleop = self.station.teleop
+        self.core = core = Core(config, agenda)
+        self.station, self._teleop, robot = core.station, core.station.teleop, core.robot
+        self._flight, client = FlightRecorder(config, core), config.collection.teleop.client
         if failure := self._teleop.prewarm():
             log.warning("IK fails on the home pose. Check robot.initial_qpos. %s", failure.text)
 
@@ -104,7 +97,8 @@ class Control:
             self._recorder.socket: self._read_recorder,
             self._audience.socket: self._audience.read,
         }
-        self._queries: dict[str, Callable[[], Any]] = {
+        core.errands = {"web:save_flight": lambda: self._flight.save("It was asked for.", time.monotonic())}
+        core.queries = {
             "status": lambda: status.describe(
                 self.station, robot.name, time.monotonic(), self._robot.warning
             ),
@@ -143,19 +137,20 @@ class Control:
             self._tell(time.monotonic())
             self._teleop.prepare()
 
-    def close(self) -> None:
+    def close(self, error: BaseException | None) -> None:
         """However control ends, the robot is told and the running take is saved."""
         if self.station.mode is not Mode.OFF:
-            self.station.request("arm_off", time.monotonic())
+            self.core.stop(time.monotonic())
         self._tell(time.monotonic())
         self._robot.close()
+        crashed = error and not isinstance(error, UserError)
+        self._flight.close(f"Control crashed: {error!r}" if crashed else "", time.monotonic())
 
     def _tick(self, began_s: float) -> None:
-        plan = self.station.plan(began_s)
-        if isinstance(plan, Plan) and sockets.readable(self._vr):
+        if self.core.plan(began_s) and sockets.readable(self._vr):
             self._receive(0)  # a stop or a reconnect that came during IK must void its result
         now_s = time.monotonic()
-        if command := self.station.commit(plan, now_s):
+        if command := self.core.commit(now_s):
             self._robot.publish(command, self._teleop.gate.live_hands, now_s)
             self._audience.snapshots.take_delay("solve", time.monotonic() - began_s)
             self._record(takes.Sent(self._teleop.feedback.robot_time_s(now_s), command))
@@ -168,38 +163,36 @@ class Control:
     def _read_vr(self) -> None:
         for raw in sockets.drain(self._vr):
             now_s = time.monotonic()
-            try:
-                message = vr.decode_from_node(raw.buffer)
-            except BadMessage as error:
-                self._teleop.source.take_error(f"invalid VR message: {error}", now_s)
-                continue
-            if self.station.take_vr(message, now_s) and isinstance(message, vr.Input):
+            # One byte past the limit is enough to refuse it, and keeps the notes small.
+            message = self.core.hear(now_s, raw.bytes[: vr.MAX_MESSAGE_BYTES + 1])
+            if isinstance(message, vr.Input):
                 self._tick_due_s = now_s if self._on_each_frame else self._tick_due_s
                 to_node_s, age_s = message.frame.delay_ms / 1000, self._teleop.source.age_s(now_s) or 0.0
                 self._audience.snapshots.take_delay("to_node", to_node_s)
                 self._audience.snapshots.take_delay("to_control", max(age_s - to_node_s, 0.0))
             elif isinstance(message, vr.Heartbeat) and self._audience.find_node(message.view_port):
                 self._recorder.command(takes.ShowTo(self._audience.endpoints))
-        self.station.handle_events(time.monotonic())
+        self.core.handle_events(time.monotonic())
 
     def _read_robot(self) -> None:
         station, feedback = self.station, self._teleop.feedback
         for reading in self._robot.receive(time.monotonic()):
             now_s = time.monotonic()
             if isinstance(reading, BadMessage):
-                feedback.take_error(f"invalid robot observation: {reading}", now_s)
+                self.core.take_robot_error(now_s, f"invalid robot observation: {reading}")
             elif isinstance(reading, Touch):
                 station.take_touch(reading.arm, int(reading.pads.max()) / 255)
                 pads = reading.pads.tobytes()
                 self._audience.snapshots.take_touch(reading.arm, pads, now_s)
                 self._record(takes.Touched(feedback.robot_time_s(now_s), reading.side, pads))
             else:
-                station.take_feedback(reading.feedback, now_s)
+                self.core.take_feedback(now_s, reading.feedback)
                 self._audience.snapshots.take_delay("feedback", feedback.age_s(now_s))
                 observed = takes.Observed(*reading.feedback[:2], now_s - feedback.robot_time_s(now_s))
                 if station.takes.running is not None or (reading.raw and station.takes.progress.watched):
                     self._recorder.sample(observed, reading.raw)
-        feedback.trouble = self._robot.trouble
+        if feedback.trouble != self._robot.trouble:
+            self.core.take_robot_trouble(time.monotonic(), self._robot.trouble)
 
     def _record(self, sample: takes.Sample) -> None:
         if self.station.takes.running is not None:
@@ -208,13 +201,15 @@ class Control:
     def _read_recorder(self) -> None:
         for report in self._recorder.receive():
             known_id = self.station.takes.progress.recorder_id
-            self.station.take_report(report, time.monotonic())
+            self.core.take_report(time.monotonic(), report)
             if known_id != self.station.takes.progress.recorder_id:
                 self._recorder.command(takes.ShowTo(self._audience.endpoints))
 
     def _read_channel(self, socket: sockets.Socket) -> None:
         if sockets.readable(socket):
-            reply = channel.respond(socket.recv_multipart()[0], self.station, self._queries, time.monotonic())
+            reply = self.core.obey(
+                time.monotonic(), socket.recv_multipart()[0][: channel.MAX_REQUEST_BYTES + 1]
+            )
             socket.send(msgspec.json.encode(reply))
 
     def _dispatch(self) -> None:
@@ -233,5 +228,6 @@ class Control:
         outbox = self._teleop.notices.outbox
         while outbox:
             if not sockets.send(self._acks, vr.encode(outbox.pop(0))):
-                self._teleop.source.take_error("acknowledgement queue full; check ack_endpoint", now_s)
+                self.core.take_node_error(now_s, "acknowledgement queue full; check ack_endpoint")
+        self._flight.update(now_s)
         self._audience.update(self._robot.warning, now_s)

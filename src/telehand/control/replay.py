@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from threading import Event
 
 from telehand.config.schema import Config
@@ -24,7 +24,7 @@ def run(
     config: Config,
     agenda: Agenda,
     endpoints: Endpoints,
-    poses: Sequence[Qpos],
+    poses: list[Qpos],
     period_s: float,
     stop: Event,
     on_ready: Callable[[], None],
@@ -40,7 +40,7 @@ def run(
                 raise UserError("Replay stopped before it began.")
             if problem and now_s - began_s > _ROBOT_WAIT_S:
                 raise UserError(problem.text)
-        answer = station.play("Replay", poses, period_s, time.monotonic())
+        answer = control.core.replay(time.monotonic(), poses, period_s)
         if not answer.accepted or not (playback := station.playback):
             raise UserError(answer.text)
         log.info("Moving to the first pose, then replaying: %.0f s in all.", playback.path.duration_s)

@@ -16,7 +16,7 @@ _NUMBERS = frozenset((float, int))  # and not bool
 
 def parse(decode: Callable[[Any], T], data: Buffer | str, limit_bytes: int) -> T:
     if len(data) > limit_bytes:
-        raise BadMessage(f"{len(data)} bytes is over the limit of {limit_bytes}")
+        raise BadMessage(f"its size is over the limit of {limit_bytes} bytes")
     try:
         return decode(data)
     except (msgspec.DecodeError, UnicodeError, RecursionError, OverflowError) as error:

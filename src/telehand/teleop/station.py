@@ -248,7 +248,7 @@ class Station:
             self.spans += spans
 
     def _warn(self, text: str) -> None:
-        self.teleop.notices.warn(self._note(Answer(False, text)).text)
+        self.teleop.notices.warn(self._note(Answer(False, self.teleop.note_fault(text))).text)
 
     def _note(self, answer: Answer) -> Answer:
         self.answers.append(answer)

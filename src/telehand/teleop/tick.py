@@ -40,6 +40,7 @@ class Teleop:
         self.notices = Notices(self.source)
         self.revoked: dict[str, str] = {}  # why, for each arm that has lost its authorization
         self.trips, self.last_trip = 0, ""  # how often that has happened, and the latest reason
+        self.faults, self.last_fault = 0, ""  # the same for what is worth a flight record
         self.residuals: dict[str, tuple[float, float]] = {}  # of the latest IK, in metres and radians
         self._breaks = 0
         self._space: tuple[int, str] | None = None
@@ -66,7 +67,7 @@ class Teleop:
             if fingers := self.arms[name].fingers:
                 fingers.release()
             if name not in before:
-                self.notices.warn(feedback.hand_faults[name])
+                self.notices.warn(self.note_fault(feedback.hand_faults[name]))
 
     def take_heartbeat(self, heartbeat: Heartbeat, now_s: float) -> None:
         self.source.take_heartbeat(heartbeat, now_s)
@@ -120,7 +121,7 @@ class Teleop:
         if hold := self.gate.problem(now_s):
             if hold.code == "not_following":
                 self._reset_arms()
-                self._revoke_all(hold.text, now_s)
+                self._revoke_all(self.note_fault(hold.text), now_s)
                 self.gate.start_from_feedback(now_s)
             return hold
         ticket, message = self.source.poll(now_s), self.source.latest
@@ -160,6 +161,10 @@ class Teleop:
                 self.arms[name].accepted = target
         return result
 
+    def note_fault(self, text: str) -> str:
+        self.faults, self.last_fault = self.faults + 1, text
+        return text
+
     def _aim(self, name: str, message: Input, now_s: float) -> Target | Hold | None:
         """A hold rejects the tick for both arms. None means that this arm alone has just dropped out."""
         arm = self.arms[name]
@@ -172,7 +177,7 @@ class Teleop:
             arm.anchor(self._kinematics.eef(start, arm.group))
         target = arm.follow(xr_from_grip, now_s)
         if isinstance(target, Hold):
-            self._revoke(name, target.text, now_s)
+            self._revoke(name, self.note_fault(target.text), now_s)
             return None
         if target.filtered is None:
             return rejected("workspace", f"The {spoken(name)}'s target is outside its workspace.")

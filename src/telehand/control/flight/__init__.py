@@ -1,0 +1,1 @@
+"""The flight recorder: the last minutes of control, which replay offline to the same commands."""

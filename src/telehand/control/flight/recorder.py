@@ -1,0 +1,107 @@
+"""Keeps the last minutes of control's notes in memory, and saves them, on a thread, after a fault."""
+
+import logging
+import math
+import threading
+from collections import deque
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+
+import msgspec
+
+from telehand.config.schema import Config
+from telehand.control.core import Core
+from telehand.control.flight import file
+from telehand.control.flight.state import StateCodec
+from telehand.links.private_files import private_folder
+from telehand.teleop.station import Answer
+
+log = logging.getLogger(__name__)
+
+# Each segment starts with the station's state, so the oldest can be dropped whole.
+SEGMENT_S, SEGMENT_BYTES, SEGMENTS = 30.0, 8 * 2**20, 5
+FILES_KEPT = 20
+_AFTERMATH_S = 1.0
+_BETWEEN_FAULTS_S = 30.0  # a later fault waits for this, and is then still in the record
+
+
+class FlightRecorder:
+    def __init__(self, config: Config, core: Core) -> None:
+        self._core, self._codec = core, StateCodec(core.station)
+        # Without the cameras, whose addresses may hold passwords.
+        self._config = msgspec.to_builtins(msgspec.structs.replace(config, cameras={}))
+        self._version = metadata.version("telehand")
+        self._segments: deque[bytearray] = deque(maxlen=SEGMENTS)
+        self._segment_s = self._saved_s = -math.inf
+        self._faults, self._fault = 0, ("", math.inf)  # the first that is not saved yet, and when it will be
+        self._writer: threading.Thread | None = None
+
+    def update(self, now_s: float) -> None:
+        """Between ticks, and before the station's answers are taken away."""
+        core, teleop = self._core, self._core.station.teleop
+        core.notes += [("said", now_s, answer.text) for answer in core.station.answers]
+        if self._faults != teleop.faults:
+            self._faults = teleop.faults
+            core.notes.append(("fault", now_s, teleop.last_fault))
+            if not self._fault[0]:
+                self._fault = (
+                    teleop.last_fault,
+                    max(now_s + _AFTERMATH_S, self._saved_s + _BETWEEN_FAULTS_S),
+                )
+        self._keep_notes()
+        if now_s - self._segment_s > SEGMENT_S or len(self._segments[-1]) > SEGMENT_BYTES:
+            self._segment_s = now_s
+            self._segments.append(bytearray(file.framed([("state", now_s, self._codec.save(core.station))])))
+        if now_s >= self._fault[1] and not self._busy:
+            self.save(self._fault[0], now_s)
+
+    def save(self, reason: str, now_s: float) -> Answer:
+        if self._busy:
+            return Answer(False, "A flight record is being saved already. Try again in a moment.")
+        self._keep_notes()
+        self._fault, self._saved_s = ("", math.inf), now_s
+        header = file.Header(file.FORMAT, self._version, reason, now_s, self._config)
+        name = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}{file.SUFFIX}"
+        *full, growing = self._segments or [bytearray()]
+        self._writer = threading.Thread(target=_write, args=(name, header, [*full, bytes(growing)]))
+        self._writer.start()
+        return Answer(True, f"Saving flight record {name}. `telehand flight` says where it is.")
+
+    def close(self, crash: str, now_s: float) -> None:
+        self._wait()
+        if reason := crash or self._fault[0]:
+            self.save(reason, now_s)
+        self._wait()
+
+    @property
+    def _busy(self) -> bool:
+        return self._writer is not None and self._writer.is_alive()
+
+    def _wait(self) -> None:
+        if self._writer:
+            self._writer.join()
+
+    def _keep_notes(self) -> None:
+        if self._core.notes and self._segments:
+            self._segments[-1] += file.framed(self._core.notes)
+        self._core.notes.clear()
+
+
+def saved_records() -> list[Path]:
+    """The oldest first."""
+    try:
+        return sorted(private_folder("flights", create=False).glob(f"*{file.SUFFIX}"))
+    except OSError:
+        return []
+
+
+def _write(name: str, header: file.Header, segments: list[bytes | bytearray]) -> None:
+    try:
+        path = private_folder("flights", create=True) / name
+        file.write(path, header, segments)
+        log.info("Flight record saved: %s", path)
+        for old in saved_records()[:-FILES_KEPT]:
+            old.unlink(missing_ok=True)
+    except OSError as error:
+        log.warning("The flight record could not be saved: %s.", error.strerror or error)

@@ -1,0 +1,162 @@
+"""The flight recorder: what it keeps, when it saves, and that its records replay."""
+
+import gzip
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from telehand import geometry as g
+from telehand.control.core import Core
+from telehand.control.flight import file, recorder
+from telehand.control.flight.recorder import FlightRecorder, saved_records
+from telehand.control.flight.replay import replay
+from telehand.protocol import vr
+from telehand.protocol.robot import Feedback
+from tests.support import human_hands
+from tests.support.desk import AGENDA, A, B, Desk, X
+from tests.support.processes import TELEHAND, StandInRobot, Wearer
+from tests.support.waiting import wait_for
+
+
+class Flown(Desk):
+    """A desk whose inputs go through the core, as control's do."""
+
+    def __init__(self, preset="dual_franka"):
+        self.core = None
+        super().__init__(preset)
+        self.core = Core(self.config, AGENDA)
+        self.station, self.teleop = self.core.station, self.core.station.teleop
+        self.flight = FlightRecorder(self.config, self.core)
+        self.run(0.05)
+
+    def step(self, frames=True):
+        if not (core := self.core):
+            return
+        now_s = self.now_s = self.now_s + self.period_s
+        core.take_feedback(now_s, Feedback(now_s, self.measured, self.refusal, self.hand_faults))
+        core.take_report(now_s, self.progress)
+        for message in self.through_node(self.browser_frame()) if frames else ():
+            core.hear(now_s, json.dumps(message).encode())
+        core.handle_events(now_s)
+        core.plan(now_s)
+        if command := core.commit(now_s):
+            self.sent.append(command)
+            self.measured = command
+        while self.teleop.notices.outbox:
+            self.session.take_reply(vr.decode_reply(vr.encode(self.teleop.notices.outbox.pop(0))))
+        self.flight.update(now_s)
+        self.station.answers.clear()
+        self.teleop.prepare()
+
+    def saved(self):
+        self.flight.close("asked", self.now_s)
+        return file.read(saved_records()[-1])
+
+
+def flight(*arguments):
+    return subprocess.run([*TELEHAND, "flight", *arguments], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("preset", ["dual_franka", "arx_x5", "gr3_fdh12"])
+def test_a_record_replays_from_whatever_state_it_starts_in(preset, monkeypatch):
+    monkeypatch.setattr(recorder, "SEGMENT_S", 0.37)
+    monkeypatch.setattr(recorder, "SEGMENTS", 100)
+    desk = Flown(preset)
+    if preset.startswith("gr"):
+        desk.hand_keys["left"] = {"joints": human_hands.flat().ravel().tolist()}
+    desk.press(B)
+    desk.session.take_key("both", desk.now_s)
+    desk.press(A)
+    assert len(desk.authorized) == 2
+    desk.headset.triggers["right"] = 0.7
+    desk.glide("right", (0.03, 0, 0.05))
+    desk.glide("left", (0, 0.02, 0.05))
+    desk.shift("right", (0.3, 0, 0))
+    desk.run(0.4, frames=False)
+    desk.press(B)
+    desk.press(X)
+    desk.run(1.2)
+    header, notes = desk.saved()
+    assert replay(header, notes) == (len(desk.sent), None)
+    assert len(set(desk.sent)) > 150
+    for start in [at for at, note in enumerate(notes) if note[0] == "state"][1:]:
+        assert replay(header, notes[start:]).first_difference_s is None
+
+
+def test_a_changed_input_shows_as_a_difference():
+    desk = Flown().engage()
+    desk.glide("right", (0.05, 0, 0))
+    header, notes = desk.saved()
+    last = [note for note in notes if note[0] == "hear"][-10]
+    frame = json.loads(last[2])
+    frame["controllers"]["right"]["position"][0] += 0.001
+    last[2] = json.dumps(frame).encode()
+    assert replay(header, notes).first_difference_s == last[1]
+
+
+@pytest.mark.parametrize(("limit", "value"), [("SEGMENT_S", 0.2), ("SEGMENT_BYTES", 30_000)])
+def test_only_the_newest_is_kept(limit, value, monkeypatch):
+    monkeypatch.setattr(recorder, limit, value)
+    monkeypatch.setattr(recorder, "FILES_KEPT", 2)
+    desk = Flown().engage()
+    for _ in range(3):
+        desk.run(1.1)
+        header, notes = desk.saved()
+    assert 0.5 < header.saved_s - notes[0][1] < 1.5
+    assert (len(saved_records()), replay(header, notes).first_difference_s) == (2, None)
+
+
+def test_a_fault_is_saved_with_its_aftermath_and_ordinary_work_is_not():
+    desk = Flown().engage()
+    desk.extra = {"epoch": 1, "epoch_cause": "recentre"}
+    desk.run(1.5)
+    desk.flight.close("", desk.now_s)
+    assert saved_records() == []
+    desk.grip("right")
+    desk.shift("right", (0.3, 0, 0))
+    desk.run(1.5)
+    header, notes = file.read(*wait_for(saved_records))
+    (fault,) = [note for note in notes if note[0] == "fault"]
+    assert "0.30 m from the last one" in header.reason
+    assert header.saved_s - fault[1] == pytest.approx(1, abs=0.05)
+
+
+def test_a_running_station_saves_a_record_that_the_command_replays(lab):
+    assert "No flight record" in flight().stderr
+    robot = lab.keep(StandInRobot(lab))
+    camera = 'cameras.cam_high.source = "rtsp://me:secret@127.0.0.1:9/x"'
+    process = lab.station("collect", "--token", "hidden", config=lab.config(extra=camera))
+    wearer = lab.keep(Wearer(process.page_url))
+    lab.until("", lambda status: status["transport_connected"] and status["teleop"]["neutral"])
+    lab.ask(cmd="web:collect_arm:on")
+    wearer.hold("left.grip", until=lambda: lab.until("teleop.authorized_groups", bool))
+    for _ in range(20):
+        position_m, quat = wearer.headset.xr_from_grip["left"]
+        wearer.headset.xr_from_grip["left"] = g.Pose(g.add(position_m, (0, 0.002, 0)), quat)
+        wearer.frames(2)
+    wait_for(lambda: abs(robot.qpos[1] - robot.robot.initial_qpos[1]) > 0.01)
+    assert lab.ask(cmd="web:save_flight")["accepted"]
+    (path,) = wait_for(saved_records)
+    result = flight()
+    assert (result.returncode, "ARM on." in result.stdout) == (0, True)
+    assert int(result.stdout.partition("gives the same ")[2].split()[0]) > 40
+    assert not any(word in gzip.decompress(path.read_bytes()) for word in (b"secret", b"hidden"))
+
+
+def test_a_bad_record_is_explained_and_builds_nothing_foreign(tmp_path):
+    header, notes = Flown().saved()
+    foreign = ["state", 0.0, ["object", 0, "subprocess", "Popen", {"args": "true"}]]
+    file.write(tmp_path / "foreign", header, [file.framed([foreign, *notes[1:]])])
+    (tmp_path / "cut").write_bytes(saved_records()[-1].read_bytes()[:-20])
+    for name, words in (("foreign", "no part of a station"), ("cut", "cut short"), ("none", "No such file")):
+        result = flight(tmp_path / name)
+        assert (result.returncode, words in result.stderr) == (2, True), result.stderr
+
+
+def test_a_stored_record_of_format_1_still_opens():
+    header, notes = file.read(Path(__file__).parents[1] / "data/format-1.flight")
+    assert (header.format, header.config["robot"]["type"]) == (1, "dual_franka")
+    assert "ARM on" in next(note[2] for note in notes if note[0] == "said")
+    assert sum(note[0] == "sent" for note in notes) > 5

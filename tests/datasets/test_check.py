@@ -215,3 +215,26 @@ def test_takes_saved_during_a_check_are_no_fault(sample, kind):
 
     assert check(root, progress) == []
     assert seen == [(14, 28), (17, 28), (28, 28)]
+
+
+MENDED = {"timestamp", "index", "episode_index", "row_span", "stray_file", "wrong_chunk", "task_table"}
+MENDED |= {"episode_table", "undeclared_column"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "damage", "code", "episode", "words"),
+    [
+        case
+        for case in CASES
+        if case.values[2] in MENDED or case.id.endswith((" picture over", " statistics"))
+    ],
+)
+def test_convert_mends_what_the_manual_says(sample, run, tmp_path, kind, damage, code, episode, words):
+    dataset = Dataset(root := sample(kind))
+    damage(dataset)
+    if code == "undeclared_column":  # a column is declared for all episodes or none
+        for index in range(LAST):
+            table = dataset.table(index)
+            pq.write_table(table.append_column("x", table["index"]), dataset.data_file(index))
+    run("convert", root, tmp_path / "mended", "--format", kind)
+    assert check(tmp_path / "mended") == []

@@ -16,8 +16,8 @@ from telehand.doctor.verdict import Verdict, failed, is_here, judged, skipped
 from telehand.doctor.zmq_robot import check_robot
 from telehand.errors import UserError
 from telehand.links import sockets
-from telehand.links.local_nodes import node_for
-from telehand.links.page import Page, find_page
+from telehand.links.local_nodes import local_nodes, node_for
+from telehand.links.page import DEFAULT_PORT, Page, find_page
 from telehand.recorder.columns import layout_of
 from telehand.robots.presets import robot_of
 
@@ -66,6 +66,8 @@ def _page(request: Request) -> Page | None:
         node = node_for(endpoint := request.config.collection.teleop.client.endpoint)
         if not (is_here(endpoint) or request.port or request.token):
             return None
+        if not (node or request.port or request.token) and len(local_nodes()) > 1:
+            return find_page(DEFAULT_PORT, "", request.scheme)  # none of them is this config's
     return find_page(request.port, request.token, request.scheme, node)
 
 

@@ -244,6 +244,6 @@ def test_a_robot_that_comes_back_elsewhere_is_not_dragged_back(how, moved):
         desk.robot_clock_s = -90
     there = desk.measured = (desk.measured[0] + 0.3 * moved, *desk.measured[1:])
     desk.robot_talks = True
-    desk.run(0.2)
+    desk.run(0.5)
     assert desk.authorized == ([] if moved else [LEFT, RIGHT])
     assert desk.sent[-1] == pytest.approx(there, abs=1e-6)

@@ -17,6 +17,7 @@ class RobotFeedback:
         self.trouble = ""  # the link's own account of why nothing comes
         self._refusal = ""
         self.gaps = 0  # counts the times that the robot was out of sight, and may have moved
+        self.gap_ended_s = -math.inf
         self._robot_time_s = -math.inf
         self._captured_s = -math.inf
         self._delay = DelayEstimator()
@@ -28,7 +29,7 @@ class RobotFeedback:
         if restarted:
             self._delay = DelayEstimator()
         if restarted or now_s - self._captured_s > self._timeout_s:
-            self.gaps += 1
+            self.gaps, self.gap_ended_s = self.gaps + 1, now_s
         self._robot_time_s, self.qpos, self._refusal, self.hand_faults = feedback
         self._captured_s = now_s - self._delay.measure(feedback.robot_time_s, now_s)
 

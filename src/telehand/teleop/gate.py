@@ -20,8 +20,9 @@ from telehand.teleop.permission import Mode, Permission
 from telehand.teleop.results import Hold, idle, rejected, spoken
 
 MIN_GAP_M = 0.005
-# A robot that was out of sight has had time to reach its last command. If it is elsewhere, it was moved.
-_AFTER_GAP_RAD = 0.15
+# After a gap in feedback, the robot gets this long to take what was still on its way. If it is then more
+# than one step from its last command, it has missed some or was moved, and going on would be a jump.
+SETTLE_S = 0.3
 _GRIPPER_STILL = 0.05  # of its travel
 _FINGER_STILL_RAD = 0.08
 
@@ -88,7 +89,9 @@ class Gate:
             return hold
         limit_rad = self._safety.max_following_error_rad
         if self._gaps != self._feedback.gaps:
-            limit_rad = min(limit_rad, _AFTER_GAP_RAD)
+            if now_s - self._feedback.gap_ended_s < SETTLE_S:
+                return idle("settling_feedback", "Robot feedback is back after a gap. Letting it settle.")
+            limit_rad = min(limit_rad, self._safety.max_qpos_step)
         measured, sent = self._feedback.qpos, self.sent
         for group, slots in self._groups.items():
             error_rad = max([abs(measured[slot] - sent[slot]) for slot in slots])
@@ -105,6 +108,8 @@ class Gate:
         if len(wanted) != len(self.sent) or not all(map(math.isfinite, wanted)):
             return rejected("bad_command", f"A command must be {len(self.sent)} finite numbers.")
         ticks = min(max(now_s - self._sent_s, 0.0) * self._rate_hz, 1.0)
+        if self._gaps != self._feedback.gaps:
+            ticks = 0.0  # the robot may have missed the last command, so that one goes first
         command = list(self.sent)
         for group, slots in self._groups.items():
             if self._permission.may_move(group):

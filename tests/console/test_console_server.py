@@ -123,7 +123,8 @@ async def closing(link):
 
 def test_every_route_but_the_page_needs_the_token_and_our_origin_and_host(start):
     console = start(timeout_s=0.05)
-    assert console.url.startswith("http://127.0.0.1:") and console.url.endswith(f"/?token={TOKEN}")
+    assert console.url.startswith("http://127.0.0.1:")
+    assert console.url.endswith(f"/?token={TOKEN}")
     foreign = ({"Origin": "http://elsewhere.invalid"}, {"Host": "elsewhere.invalid"})
     for path in ("/", "/console.js", "/console.css"):
         assert console.request(path, token="")[0] == 200
@@ -188,7 +189,9 @@ def test_bad_and_oversized_commands_never_reach_control(start):
         ({"command": "task", "task": "x" * (MAX_PROMPT_CHARACTERS + 1)}, "longer than"),
     ):
         status, answer = console.request("/command", body)
-        assert status == 400 and words in answer["message"] and not answer["accepted"]
+        assert status == 400
+        assert words in answer["message"]
+        assert not answer["accepted"]
     assert console.request("/command", b'{"command": "home"}'.ljust(MAX_REQUEST_BYTES + 1))[0] == 413
     assert control.obey(console, command="redo")[0]["cmd"] == "web:collect_redo"
 
@@ -208,9 +211,13 @@ def test_commands_are_rate_limited_and_a_stop_is_not(start, monkeypatch):
 def test_a_command_to_a_dead_control_never_fires_but_a_stop_does(start):
     console = start(timeout_s=0.05)
     status, answer = console.request("/command", {"command": "arm_on"})
-    assert status == 504 and "nothing was done" in answer["message"] and not answer["accepted"]
+    assert status == 504
+    assert "nothing was done" in answer["message"]
+    assert not answer["accepted"]
     status, answer = console.request("/stop", {})
-    assert status == 504 and "emergency stop" in answer["message"] and not answer["accepted"]
+    assert status == 504
+    assert "emergency stop" in answer["message"]
+    assert not answer["accepted"]
 
     control = console.start_control()
     waiting = [control.next() for _ in range(2)]
@@ -267,7 +274,8 @@ def test_the_node_is_found_whenever_it_runs_and_its_one_place_is_respected(start
     console = start()
     assert "telehand node" in console.request("/headset")[1]["problem"]
     code, reason = console.talk("/ws", closing)
-    assert code == NO_NODE and "telehand node" in reason
+    assert code == NO_NODE
+    assert "telehand node" in reason
     frames = lab.socket(zmq.SUB, connect=lab.vr)
 
     def relayed():
@@ -277,7 +285,9 @@ def test_the_node_is_found_whenever_it_runs_and_its_one_place_is_respected(start
         node = lab.node()
         url = node.page_url
         link = wait_for(lambda: (found := console.request("/headset")[1]).get("url") and found)
-        assert link["url"] == url and TOKEN not in url and link["usb_only"]
+        assert link["url"] == url
+        assert TOKEN not in url
+        assert link["usb_only"]
         assert link["qr"] == segno.make_qr(url, error="m").svg_data_uri(light="#fff", omitsize=True)
         while relayed():
             pass
@@ -329,6 +339,7 @@ def test_the_block_is_told_of_only_by_a_simulator(start, lab):
     def watching(observation):
         async def script(link):
             assert robot.recv() == b"\x01"
+            await link.send_str("")  # as the page does, to probe the connection
             robot.send(msgspec.msgpack.encode(observation))
             return await link.receive_json() if "objects" in observation else robot.recv()
 

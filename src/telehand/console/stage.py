@@ -4,6 +4,7 @@ A mouse has no sense of depth, so the twin shows the simulator's table and block
 """
 
 import asyncio
+import time
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,10 +17,11 @@ from telehand.config.dds import LOOPBACK
 from telehand.config.schema import Config
 from telehand.links import sockets
 from telehand.pages.feeds import MAX_VIEWERS
-from telehand.pages.guard import is_loopback
+from telehand.pages.guard import Allowance, is_loopback
 from telehand.robots.presets import robot_of
 
 _LOOK_S = 0.05
+_MAX_PROBES_PER_S = 20
 
 
 class _Sight(msgspec.Struct):
@@ -49,9 +51,11 @@ class Stage:
         page = web.WebSocketResponse(max_msg_size=64, compress=False, heartbeat=10.0, timeout=1.0)
         await page.prepare(request)
         self._pages.add(page)
-        telling = asyncio.create_task(self._tell(page))
+        telling, allowance = asyncio.create_task(self._tell(page)), Allowance(_MAX_PROBES_PER_S)
         try:
-            await page.receive()  # a page has nothing to say here, so anything ends it
+            async for _ in page:  # only its probes of the connection
+                if not allowance.spend(time.monotonic()):
+                    await page.close(code=WSCloseCode.POLICY_VIOLATION, message=b"too many messages")
         finally:
             telling.cancel()
             self._pages.discard(page)
@@ -97,6 +101,7 @@ def _setup_of(config: Config) -> dict[str, Any]:
             for arm in robot.arms
             if not arm.hand and teleop.client.settings(arm.name).gripper.mode == "toggle"
         ],
+        "heartbeat_timeout_s": teleop.client.heartbeat_timeout_s,
         "max_jump_m": teleop.safety.max_jump_m,
         "max_jump_rad": teleop.safety.max_jump_rad,
         "scene": robot.scene,

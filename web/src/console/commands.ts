@@ -62,6 +62,11 @@ export class StopButton {
     if (this.button.dataset.state === "confirmed") this.show("ready");
   }
 
+  /** A stop that control took late is confirmed by its next snapshot. */
+  noteStopped(): void {
+    if (this.button.dataset.state === "failed") this.show("confirmed");
+  }
+
   async press(): Promise<void> {
     const press = ++this.presses;
     const asked = post("/stop", {});

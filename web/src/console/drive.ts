@@ -18,6 +18,7 @@ import type { Viewport } from "./viewport";
 export interface Setup extends Limits {
   grasps: string[];
   toggling: string[];
+  heartbeat_timeout_s: number;
   scene: Scene;
 }
 
@@ -47,6 +48,7 @@ export class Drive {
     this.steering = new Steering(hands, this.props);
     this.handles = new Handles(viewport, this.steering, (hand) => this.press(hand));
     this.jogs = new Jogs(viewport.camera, this.steering, () => this.press());
+    driver.silentLimitMs = setup.heartbeat_timeout_s * 1000;
     driver.onHold = () => this.letGo();
     driver.onStep = (elapsedS) => {
       this.jogs.step(elapsedS);
@@ -74,6 +76,7 @@ export class Drive {
 
   show(snapshot: Snapshot): void {
     const { driver, steering } = this;
+    if (!steering.selected.view) this.select(steering.hands.find((hand) => hand.view) ?? steering.selected); // it is disabled
     const { selected } = steering;
     this.armed = snapshot.mode === "armed";
     if (!this.armed) steering.forget();
@@ -83,7 +86,7 @@ export class Drive {
       setAttribute(button, "data-tone", hand.view?.following ? "good" : hand.view?.authorized ? "warn" : "idle");
     }
     setText(byId("grasp-label"), selected.toggles ? "Toggle" : selected.closing > 0 ? "Release" : "Grasp");
-    this.slider.valueAsNumber = selected.closing;
+    if (this.slider.valueAsNumber !== selected.closing) this.slider.valueAsNumber = selected.closing;
     setAttribute(this.slider, "hidden", selected.toggles);
     setAttribute(this.shapes, "hidden", !selected.view?.grasp);
     setAttribute(this.shapes, "disabled", selected.closing > 0);
@@ -94,7 +97,7 @@ export class Drive {
 
   private advice({ take, arms }: Snapshot): string {
     if (!this.armed) return "Press Turn ARM on. Space stops the robot at any time.";
-    if (!take.recording && !arms.some((arm) => arm.authorized)) return "Press Record, or drag a handle to practise first.";
+    if (!take.recording && !arms.some((arm) => arm.authorized)) return "Press Record, or drag a ring to practise first.";
     const advice = this.steering.advice();
     return take.recording ? advice : advice.replace(" Save the take.", "");
   }
@@ -142,7 +145,8 @@ export class Drive {
     if (!this.driver.driving || isTyping(event) || event.ctrlKey || event.metaKey || event.altKey) return;
     const key = event.key.toLowerCase();
     const action = KEYS[key];
-    const button = [...this.armButtons].find(([hand]) => hand.arm.hand === action)?.[1];
+    // ARM goes by its button: as a toggle in a frame, it could arrive just after a stop and undo it.
+    const button = action === "arm_toggle" ? byId("arm") : [...this.armButtons].find(([hand]) => hand.arm.hand === action)?.[1];
     const own: Record<string, (() => void) | undefined> = {
       g: () => this.grasp(),
       n: () => this.chooseGrasp(this.shapes.selectedIndex + 1),

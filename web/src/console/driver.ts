@@ -21,6 +21,8 @@ export class Driver {
   /** Called before each frame, with the seconds since the last. */
   onStep: (elapsedS: number) => void = () => {};
   onHold: () => void = () => {};
+  /** After this long without news of the robot, what the user last asked for is too old to carry out. */
+  silentLimitMs = 0;
   private link?: Link;
   private timer?: number;
   private settleTimer?: number;
@@ -29,6 +31,7 @@ export class Driver {
   private readonly askedMs = new Map<VirtualHand, number>();
   private steppedMs = 0;
   private seenMs = 0;
+  private heardMs = 0;
 
   constructor(private readonly snapshot: () => Snapshot | undefined) {
     addEventListener("blur", () => this.hold());
@@ -84,6 +87,9 @@ export class Driver {
   }
 
   observe({ arms, mode }: Snapshot): void {
+    const silentMs = performance.now() - this.heardMs;
+    this.heardMs += silentMs;
+    if (silentMs > this.silentLimitMs) this.hold();
     for (const hand of this.hands) {
       hand.observe(arms.find((arm) => arm.name === hand.arm.name));
       if (hand.view?.authorized) this.askedMs.delete(hand);

@@ -1,4 +1,4 @@
-// A handle over each hand in the 3D view: its disc moves the hand level, one knob lifts it and one turns it.
+// A handle over each hand in the 3D view: its ring moves the hand level, one knob lifts it and one turns it.
 
 import { Plane, Vector2, Vector3 } from "three";
 import { byId, make, setAttribute } from "./dom";
@@ -29,7 +29,7 @@ export class Handles {
   ) {
     for (const hand of steering.hands) {
       const parts = (["move", "lift", "turn"] as const).map((part) => this.part(hand, part));
-      this.elements.set(hand, make("div", `handle ${hand.arm.hand}`, ...parts));
+      this.elements.set(hand, make("div", "handle", ...parts));
     }
     byId("handles").replaceChildren(...this.elements.values());
     const options = { capture: true, passive: false, signal: this.listening.signal };
@@ -51,6 +51,7 @@ export class Handles {
     const put = (element: Element, { x, y }: Vector2) => setAttribute(element, "style", `transform: translate(${x}px, ${y}px)`);
     for (const [hand, element] of this.elements) {
       put(element, at(hand.aim.position));
+      setAttribute(element, "hidden", !hand.view);
       setAttribute(element, "data-selected", hand === steering.selected);
     }
     const { wanted, props, selected } = steering;
@@ -64,7 +65,7 @@ export class Handles {
   }
 
   private part(hand: VirtualHand, part: Part): HTMLElement {
-    const element = make("div", part, part === "move" ? hand.arm.hand[0]!.toUpperCase() : "");
+    const element = make("div", part);
     element.title = HINTS[part];
     element.onpointerdown = (event) => {
       if (event.button !== 0 || !this.onPress(hand)) return;

@@ -46,6 +46,7 @@ async function command(name: Command, prompt = ""): Promise<boolean> {
 
 function takeSnapshot(snapshot: Snapshot): void {
   viewport.pose(snapshot.qpos, snapshot.arms);
+  if (snapshot.mode === "off") stop.noteStopped();
   driver.observe(snapshot);
   traces.take(snapshot);
 }
@@ -84,7 +85,6 @@ function refresh(): void {
     // Not at the first sign: after a stall of the page itself, the snapshots are only waiting their turn.
     if (++silence.refreshes < 3 && shown) return;
     if (nowMs - silence.diagnosedMs > DIAGNOSE_MS) void diagnose();
-    if (!document.body.classList.contains("lost")) driver.hold();
     return showLost(silence.problem);
   }
   silence = { refreshes: 0, diagnosedMs: -Infinity, problem: PROBLEMS.control };
@@ -101,9 +101,9 @@ function refresh(): void {
   drive?.show(snapshot);
 }
 
-// Each button does what its label says, which is what was last shown.
-byId("arm").onclick = () => void (shown?.mode === "off" ? command("arm_on") : stop.press());
-byId("record").onclick = () => void command(shown?.take.recording ? "save" : "record");
+// Each button does what its label says, which is what was last shown. A double click must not start anything.
+byId("arm").onclick = ({ detail }) => void (shown?.mode === "off" ? detail < 2 && command("arm_on") : stop.press());
+byId("record").onclick = ({ detail }) => void (detail < 2 && command(shown?.take.recording ? "save" : "record"));
 for (const name of ["discard", "home", "redo"] as const) byId(name).onclick = () => void command(name);
 byId("drive").onclick = () => driver.start();
 byId("leave").onclick = () => driver.leave();

@@ -37,9 +37,9 @@ export class Plot {
 
     pen.font = `9px ${FONT}`;
     pen.fillStyle = COLOURS.faint;
-    const digits = high - low < 10 ? 1 : 0;
-    pen.fillText(high.toFixed(digits), 0, 9);
-    pen.fillText(low.toFixed(digits), 0, height - 5);
+    const label = (value: number) => value.toFixed(high - low < 1 ? 2 : high - low < 10 ? 1 : 0);
+    pen.fillText(label(high), 0, 9);
+    pen.fillText(label(low), 0, height - 5);
     pen.lineJoin = "round";
     pen.lineWidth = 1.5;
     for (const { values, colour, dashed } of series) {

@@ -12,6 +12,7 @@ const CARRY_M = 0.07;
 const LIFTED_M = 0.04;
 const HELD_M = 0.06;
 const ARRIVED_M = 0.012;
+const ARRIVED_RAD = 0.08;
 
 export type Spot = "block" | "tray";
 
@@ -80,21 +81,24 @@ export class Steering {
   /** The next move of the demo's task. */
   advice(): string {
     const { props, picker, snap } = this;
-    if (!props.present || this.selected !== picker) return "Drag a handle to move that hand. Scroll to raise or lower it.";
+    if (!props.present || this.selected !== picker) return "Drag a ring to move that hand. Scroll to raise or lower it.";
     const { block, tray } = props;
     const [tip, lifted] = [picker.measured.position, block.y - props.restingY > LIFTED_M];
     const lowered = !!snap && tip.distanceTo(snap.bottom) < ARRIVED_M;
     if (picker.squeezing) return picker.closing > 0 ? "Closing…" : "Opening…";
+    const aim = picker.aim;
+    const astray = aim.position.sub(tip).setY(0).length() > ARRIVED_M || aim.turn.angleTo(picker.measured.turn) > ARRIVED_RAD;
+    if (snap && astray) return "Lining up…";
     if (picker.closing === 0) {
       const inTray = tray && Math.max(Math.abs(block.x - tray.x), Math.abs(block.z - tray.z)) < TRAY_HALF_M;
       if (inTray && !lifted) return "The block is in the tray. Save the take.";
-      if (snap?.spot !== "block") return "Drag the blue handle onto the red block.";
+      if (snap?.spot !== "block") return "Drag the blue ring onto the red block.";
       return lowered ? "Press Grasp." : "Scroll, or drag the arrows, to lower the hand all the way.";
     }
     if (!this.holdsBlock) return "The block is not in the hand. Press Release, and try again.";
     if (snap?.spot === "tray") return lowered ? "Press Release." : "Lower the block into the tray.";
     if (!lifted) return "Scroll, or drag the arrows, to lift the block.";
-    return tray ? "Drag the handle onto the blue tray." : "The block is lifted. Save the take.";
+    return tray ? "Drag the ring onto the blue tray." : "The block is lifted. Save the take.";
   }
 
   private get holdsBlock(): boolean {

@@ -7,8 +7,8 @@ import { addLights, Twin } from "../shared/twin";
 import type { ArmView, RobotShapes } from "../shared/wire";
 import { make } from "./dom";
 
-const FROM = new THREE.Vector3(-0.2, 0.55, -1).normalize(); // ahead of the robot, above it and a little to its left
-const MARGIN_M = 0.14;
+const FROM = new THREE.Vector3(-0.3, 0.45, -1).normalize(); // ahead of the robot, above it and a little to its left
+const MARGIN_M = 0.18;
 const SOFTWARE_FRAME_MS = 100; // without a graphics card, drawing takes the time that control needs
 const STILL = 5e-4;
 
@@ -21,6 +21,7 @@ export class Viewport {
   private readonly renderer?: THREE.WebGLRenderer;
   private readonly floor = new THREE.GridHelper(6, 24, COLOURS.line, COLOURS.line);
   private readonly frameMs: number;
+  private readonly size = new THREE.Vector2(1, 1); // kept, since asking an element for its size forces a layout
   private drawnMs = -Infinity;
   private pending = false;
   private shown = { qpos: [] as readonly number[], targets: "" };
@@ -89,13 +90,12 @@ export class Viewport {
   /** Where a point of the scene shows, in pixels from the box's top left. */
   project(point: THREE.Vector3): THREE.Vector2 {
     const { x, y } = point.clone().project(this.camera);
-    return new THREE.Vector2(((1 + x) / 2) * this.element.clientWidth, ((1 - y) / 2) * this.element.clientHeight);
+    return new THREE.Vector2((1 + x) / 2, (1 - y) / 2).multiply(this.size);
   }
 
   rayThrough({ x, y }: THREE.Vector2): THREE.Ray {
     const caster = new THREE.Raycaster();
-    const { clientWidth, clientHeight } = this.element;
-    caster.setFromCamera(new THREE.Vector2((2 * x) / clientWidth - 1, 1 - (2 * y) / clientHeight), this.camera);
+    caster.setFromCamera(new THREE.Vector2((2 * x) / this.size.x - 1, 1 - (2 * y) / this.size.y), this.camera);
     return caster.ray;
   }
 
@@ -116,6 +116,7 @@ export class Viewport {
   private resize(): void {
     const { clientWidth: width, clientHeight: height } = this.element;
     if (!width || !height) return;
+    this.size.set(width, height);
     this.renderer!.setDrawingBufferSize(width, height, Math.min(devicePixelRatio, 2));
     this.camera.aspect = width / height;
     this.camera.updateProjectionMatrix();

@@ -15,7 +15,7 @@ from telehand.control.flight.replay import replay
 from telehand.protocol import vr
 from telehand.protocol.robot import Feedback
 from tests.support import human_hands
-from tests.support.desk import AGENDA, A, B, Desk, X
+from tests.support.desk import AGENDA, A, B, Desk
 from tests.support.processes import TELEHAND, StandInRobot, Wearer
 from tests.support.waiting import wait_for
 
@@ -76,7 +76,7 @@ def test_a_record_replays_from_whatever_state_it_starts_in(preset, monkeypatch):
     desk.shift("right", (0.3, 0, 0))
     desk.run(0.4, frames=False)
     desk.press(B)
-    desk.press(X)
+    desk.session.take_key("home", desk.now_s)
     desk.run(1.2)
     header, notes = desk.saved()
     assert replay(header, notes) == (len(desk.sent), None)

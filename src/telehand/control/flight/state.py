@@ -62,6 +62,8 @@ class StateCodec:
         if kind in (list, tuple, set, deque, dict):
             items = [part for pair in value.items() for part in pair] if kind is dict else value
             return [kind.__name__, [self._save(item, seen) for item in items], getattr(value, "maxlen", None)]
+        if kind is slice:
+            return ["slice", value.start, value.stop]
         if not _is_state(kind) or kind.__module__.endswith("hand_models"):
             if self._learning:
                 self._learn(value)
@@ -86,6 +88,8 @@ class StateCodec:
                 return built[number]
             case ["constant", int(place)]:
                 return constants[place]
+            case ["slice", start, stop]:
+                return slice(start, stop)
             case ["dict", items, _]:
                 return dict(zip(map(load, items[::2]), map(load, items[1::2]), strict=True))
             case ["deque", items, limit]:

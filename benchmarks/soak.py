@@ -1,4 +1,4 @@
-"""An hour of takes with three cameras and the pages watching: do memory, open files or delay grow?
+"""An hour of takes with three small cameras and the pages on: do memory, open files or delay grow?
 
 Each minute holds a take of 40 s, and ends with two seconds of bare relays, to show how the machine drifts.
 """
@@ -42,7 +42,7 @@ def main() -> None:
     with ExitStack() as stack:
         bed = Testbed(stack, "dual_franka")
         floor = bed.floor()
-        bed.rig.add_cameras()
+        bed.rig.add_cameras(160)
         bed.pages()(True)
         for first in range(0, minutes, WINDOW_MINUTES):
             window = [minute(bed, floor) for _ in range(min(WINDOW_MINUTES, minutes - first))]

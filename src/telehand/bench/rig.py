@@ -68,9 +68,10 @@ class Rig:
         )
         self._link.recv(4096)
 
-    def add_cameras(self) -> None:
-        """Three of 640 x 480. Their messages are made now and patched later, to keep this thread free."""
-        scene = np.random.default_rng(0).integers(0, 240, (24, 32, 3), np.uint8).repeat(20, 0).repeat(20, 1)
+    def add_cameras(self, width: int = 640) -> None:
+        """Three, at 4 : 3. Their messages are made now and patched later, to keep this thread free."""
+        scene = np.random.default_rng(0).integers(0, 240, (24, 32, 3), np.uint8)
+        scene = scene.repeat(width // 32, 0).repeat(width // 32, 1)
         scene += np.random.default_rng(1).integers(0, 8, scene.shape, np.uint8)
         ring: list[bytearray | None] = []
         for shift in (*range(8), *range(8, 0, -1)):

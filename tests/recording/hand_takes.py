@@ -5,7 +5,7 @@ import numpy as np
 
 from telehand.protocol import takes
 from telehand.protocol.robot import encode_observation
-from telehand.recorder.main import Recorder
+from telehand.recorder.recorder import Recorder
 from telehand.robots.description import read_robot
 from telehand.robots.presets import load_config
 from tests.support.takes import rgb_of, stop

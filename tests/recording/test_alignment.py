@@ -75,3 +75,13 @@ def test_a_wide_column_of_many_episodes_keeps_exact_moments_and_close_quantiles(
         assert merged[name] == pytest.approx(whole[name])
     for name in ("q01", "q10", "q90", "q99"):  # the median lies in the gap between the two kinds
         assert merged[name] == pytest.approx(whole[name], abs=0.5)
+
+
+@pytest.mark.parametrize("drift", [0, 0.01])
+def test_quantiles_stay_close_over_a_thousand_episodes_with_a_rare_kind_among_them(drift):
+    random = np.random.default_rng(0)
+    episodes = [random.normal(index * drift + 20 * (index % 40 == 0), 1, (100, 2)) for index in range(1000)]
+    merged = statistics.merge([statistics.of_column(episode) for episode in episodes])
+    whole = statistics.of_column(np.vstack(episodes))
+    for name in statistics.QUANTILES:
+        assert merged[name] == pytest.approx(whole[name], abs=0.3)

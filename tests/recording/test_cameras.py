@@ -16,7 +16,7 @@ from telehand.links.camera import CameraLink
 from telehand.links.camera_clock import CaptureClock
 from telehand.protocol import takes
 from telehand.protocol.robot import encode_observation
-from telehand.recorder.main import Recorder
+from telehand.recorder.recorder import Recorder
 from telehand.robots.presets import load_config
 from tests.recording.camera_servers import MjpegCamera, NutCamera, RtspCamera, number_of, write_clip
 from tests.support.episodes import columns_of, pictures_of, snapshot

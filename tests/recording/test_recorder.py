@@ -7,7 +7,7 @@ import pytest
 from telehand.errors import UserError
 from telehand.protocol import takes
 from tests.support.desk import kinematics_of
-from tests.support.episodes import columns_of, info_of, pictures_of, snapshot
+from tests.support.episodes import columns_of, episode_rows, info_of, pictures_of, snapshot
 from tests.support.takes import ROBOT, action_of, feed, open_recorder, qpos_of, record, rgb_of, stop
 from tests.support.waiting import wait_for
 
@@ -21,10 +21,6 @@ both_formats = pytest.mark.parametrize("version", NAMES)
 @pytest.fixture
 def root(tmp_path):
     return tmp_path / "new folder" / "数据"
-
-
-def episode_rows(root):
-    return [json.loads(line) for line in (root / "meta/episodes.jsonl").read_text().splitlines()]
 
 
 @both_formats

@@ -17,6 +17,15 @@ def columns_of(root, episode):
     return {name: np.array(values) for name, values in table.to_pydict().items()}
 
 
+def episode_rows(root):
+    """With v3.0's JSON text decoded."""
+    if (root / "meta/episodes.jsonl").exists():
+        return [json.loads(line) for line in (root / "meta/episodes.jsonl").read_text().splitlines()]
+    rows = [row for path in sorted(root.glob("meta/episodes/*/*")) for row in pq.read_table(path).to_pylist()]
+    nested = ("quality_issues", "quality_spans")
+    return [row | {name: json.loads(row[name] or "[]") for name in nested} for row in rows]
+
+
 def pictures_of(root, key, episode):
     with av.open(
         sorted(path for path in root.glob("videos/**/*.mp4") if key in path.parts)[episode]

@@ -66,7 +66,14 @@ class Touched(_Message, frozen=True):
 
 
 SpanCode = Literal[
-    "stale_input", "stale_feedback", "rejected", "late_tick", "guard_trip", "hand_fault", "robot_state"
+    "stale_input",
+    "stale_feedback",
+    "rejected",
+    "late_tick",
+    "guard_trip",
+    "hand_fault",
+    "robot_state",
+    "interrupted",
 ]
 
 

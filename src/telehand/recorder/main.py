@@ -16,8 +16,6 @@ from telehand.links.recorder import QUEUE
 from telehand.protocol import takes
 from telehand.recorder.recorder import Recorder
 
-__all__ = ["Recorder", "run"]
-
 _POLL_MS, _SAVING_POLL_MS = 20, 2
 _PROGRESS_S = 0.2
 SILENCE_S = 5.0  # of control during a take, after which the take is saved

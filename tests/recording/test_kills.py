@@ -1,0 +1,90 @@
+"""SIGKILL at every file-system step of a cancel, a take, a save and a recovery."""
+
+import json
+import shutil
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from telehand.protocol import takes
+from telehand.recorder.recorder import Recorder
+from tests.recording import kill_points
+from tests.recording.kill_points import CANCELLED, KEPT, LENGTH, REPORTED, RUNNING, STOPPED, config_of
+from tests.recording.loaders import assert_holds, assert_lerobot_reads
+from tests.support.episodes import episode_rows, snapshot
+from tests.support.takes import feed, record
+from tests.support.waiting import require
+
+FIRST = (0, 4)  # the take that was saved before, and its length
+MOST_LOST_FRAMES = 2
+
+
+def seed_for(scene, dataset_format, folder):
+    seed = folder / "seed"
+    seed.mkdir()
+    if scene != "save":  # which is a dataset's first
+        with closing(Recorder(config_of(dataset_format), folder / "live")) as recorder:
+            record(recorder, *FIRST)
+            if scene == "recovery":
+                recorder.handle(takes.Start(KEPT, kill_points.TASK))
+                feed(recorder, KEPT, range(LENGTH))
+            shutil.copytree(folder / "live", seed, dirs_exist_ok=True)
+    return seed
+
+
+def killed_datasets(scene, dataset_format, seed, folder):
+    require(Path("/proc/self/io").exists(), "Linux's count of a process's writes")
+    command = [sys.executable, "-m", kill_points.__name__, scene, dataset_format, seed, folder]
+    result = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def episodes_after_recovery(root, dataset_format, earlier, phase, fed):
+    was_listed = (root / "meta/info.json").exists() and not list(root.glob(".staging-*/journal"))
+    is_committed = (root / ".commit").exists()
+    reports = kill_points.recover(root, dataset_format)
+    assert not list(root.glob(".*"))
+    rows = episode_rows(root)[len(earlier) :]
+    if rows and rows[0]["tasks"] == ["never"]:  # killed before the cancel had taken its first step
+        assert root.name == "0"
+        return [*earlier, (CANCELLED, rows[0]["length"])]
+    length = rows[0]["length"] if rows else 0
+    assert fed - MOST_LOST_FRAMES <= length <= fed + 1
+    assert length == LENGTH or phase < STOPPED
+    if rows:
+        codes = [issue["code"] for issue in rows[0]["quality_issues"]]
+        assert codes in ([], ["interrupted"])
+        assert codes or length == LENGTH
+        assert not codes or phase < STOPPED
+        if not (was_listed or is_committed):
+            assert [(each.take_id, each.length) for each in reports] == [(None, length)]
+    return earlier + [(KEPT, length)] * bool(rows)
+
+
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("dataset_format", ["v2.1", "v3.0"])
+def test_a_kill_at_any_step_loses_nothing(tmp_path, monkeypatch, request, dataset_format):
+    monkeypatch.setattr("telehand.recorder.recorder.Kinematics", kill_points.shared_kinematics)
+    outcomes = {}  # one of each set of files that came out
+    for scene, phases in (("takes", {RUNNING, STOPPED}), ("save", {STOPPED}), ("recovery", {RUNNING})):
+        (folder := tmp_path / scene).mkdir()
+        seed, earlier = seed_for(scene, dataset_format, folder), [] if scene == "save" else [FIRST]
+        saved = {
+            name: digest for name, digest in snapshot(seed).items() if name.startswith(("data", "videos"))
+        }
+        killed = killed_datasets(scene, dataset_format, seed, folder)
+        assert len(killed) > 25
+        assert {phase for _, phase, _ in killed[1:]} - {REPORTED, kill_points.CANCELLING} >= phases
+        for name, phase, fed in killed:
+            episodes = episodes_after_recovery(root := Path(name), dataset_format, earlier, phase, fed)
+            files = snapshot(root)
+            assert files.items() >= saved.items()
+            if episodes and frozenset(files.items()) not in outcomes:  # the same bytes pass the same checks
+                assert_holds(root, episodes)
+                outcomes[frozenset(files.items())] = (root, episodes)
+    if request.config.getoption("--peers"):
+        assert_lerobot_reads(dict(outcomes.values()))

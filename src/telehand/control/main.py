@@ -20,6 +20,7 @@ from telehand.control.core import Core
 from telehand.control.flight.recorder import FlightRecorder
 from telehand.errors import BadMessage, UserError
 from telehand.links import sockets
+from telehand.links.backlog import FirstFrames
 from telehand.links.claim import claim_robot
 from telehand.links.endpoints import Endpoints
 from telehand.links.fourier_robot import FourierRobot
@@ -83,6 +84,7 @@ class Control:
             log.warning("IK fails on the home pose. Check robot.initial_qpos. %s", failure.text)
 
         self._vr = sockets.open_socket(quick, zmq.SUB, connect=client.endpoint, queue=256)
+        self._first_frames = FirstFrames(client.input_timeout_s, time.monotonic())
         self._acks = sockets.open_socket(quick, zmq.PUSH, connect=client.ack_endpoint)
         self._robot: RobotLink = (
             FourierRobot(config.transport, robot)
@@ -116,6 +118,7 @@ class Control:
         for socket in self._readers:
             self._poller.register(socket, zmq.POLLIN)
 
+        self._feedback_timeout_s = config.transport.feedback_timeout_s
         self._on_each_frame = config.collection.teleop.pace == "frame"
         self._tick_s = 1 / config.inference_cfg.publish_rate
         self._tick_due_s = self._chores_due_s = time.monotonic()
@@ -150,7 +153,8 @@ class Control:
         if self.core.plan(began_s) and sockets.readable(self._vr):
             self._receive(0)  # a stop or a reconnect that came during IK must void its result
         now_s = time.monotonic()
-        if command := self.core.commit(now_s):
+        # A stall since the last check makes the command old. It is a gap in feedback too, so no jump follows.
+        if (command := self.core.commit(now_s)) and time.monotonic() - now_s <= self._feedback_timeout_s:
             self._robot.publish(command, self._teleop.gate.live_hands, now_s)
             self._audience.snapshots.take_delay("solve", time.monotonic() - began_s)
             self._record(takes.Sent(self._teleop.feedback.robot_time_s(now_s), command))
@@ -164,8 +168,10 @@ class Control:
         for raw in sockets.drain(self._vr):
             now_s = time.monotonic()
             # One byte past the limit is enough to refuse it, and keeps the notes small.
-            message = self.core.hear(now_s, raw.bytes[: vr.MAX_MESSAGE_BYTES + 1])
+            data = raw.bytes[: vr.MAX_MESSAGE_BYTES + 1]
+            message = None if self._first_frames.is_doubtful(data, now_s) else self.core.hear(now_s, data)
             if isinstance(message, vr.Input):
+                self._first_frames.dated_session = message.frame.session_id
                 self._tick_due_s = now_s if self._on_each_frame else self._tick_due_s
                 to_node_s, age_s = message.frame.delay_ms / 1000, self._teleop.source.age_s(now_s) or 0.0
                 self._audience.snapshots.take_delay("to_node", to_node_s)

@@ -1,15 +1,20 @@
 """Control's link to a Fourier robot: arms over Aurora's topics (protocol 0.1.8), fingers over a hand bridge.
 
 It opens no writer but those two, so it cannot change the robot's state machine or make it walk.
+
+Reliable DDS resends a writer's last message for as long as it takes. So a command that is not acknowledged
+in time is replaced by an empty one. (DDS's own lifespan would need the two hosts' clocks to agree.)
 """
 
+import math
 import time
 from collections.abc import Collection, Iterator
+from typing import Any
 
 import numpy as np
 
 from telehand.config.schema import Transport
-from telehand.links.dds import DdsLink
+from telehand.links.dds import DdsLink, Writer
 from telehand.links.fourier_listener import NEWER, FourierListener
 from telehand.links.fourier_view import FourierView, Unusable
 from telehand.links.robot import Observation, Reading, Touch
@@ -20,6 +25,7 @@ from telehand.robots.description import Robot
 
 _POLL_S = 0.01  # DDS offers nothing that control's poller could wait on
 _SURVEY_S = 0.5
+_INTERRUPTED = "The robot has restarted, or was out of reach for a while."
 # As Fourier's own client fills them in.
 _NO_HEADER = {"stamp": {"sec": 0, "nanosec": 0}, "frame_id": ""}
 _PLAIN_POSITION = {"group_motion_state": 0, "control_type": 0, "motor_mode": 0, "velocity": (), "effort": ()}
@@ -35,7 +41,15 @@ class FourierRobot:
         self._hand_commands = dds.writer(dds_types.COMMAND, durable=False)
         # These are never read. They only count who else writes there.
         self._watched = {topic.name: dds.reader(topic) for topic in (aurora.GROUP_CMD, dds_types.COMMAND)}
-        self._survey_due_s = 0.0
+        self._blanks = {
+            self._arm_commands: _arm_command([]),
+            self._hand_commands: hand_messages.encode_command(0, {}),
+        }
+        self._written_s: dict[Writer, float] = {}
+        self._timeout_s = config.feedback_timeout_s
+        self._survey_due_s, self._joints_s = 0.0, -math.inf
+        self._robots: list[int] = []  # as the last survey found them
+        self._interrupted = False
         self._heard = False
         self._refusal = ""
         self.socket: Socket | None = None
@@ -44,11 +58,15 @@ class FourierRobot:
 
     def receive(self, now_s: float) -> Iterator[Reading]:
         self.due_s = now_s + _POLL_S
+        self._withdraw_late_commands(now_s)
         if now_s >= self._survey_due_s:
             self._survey(now_s)
         yield from self._listener.read_others(now_s)
         for error in self._listener.read_joints(now_s):
             self._heard = True
+            if now_s - self._joints_s > self._timeout_s:
+                self._look_around()  # it may not be the robot that we knew
+            self._joints_s = now_s
             if error:
                 yield error
                 continue
@@ -58,7 +76,9 @@ class FourierRobot:
                 self.trouble = str(reason)
             else:
                 self.trouble = ""
-                yield Observation(feedback._replace(refusal=self._refusal or feedback.refusal))
+                refusal = self._refusal or feedback.refusal or (_INTERRUPTED if self._interrupted else "")
+                self._interrupted = False
+                yield Observation(feedback._replace(refusal=refusal))
         for arm in self._view.arms:
             if (touch := self._view.hands.touch(arm.side, now_s)) and touch.age_s == 0:
                 yield Touch(arm.name, arm.side, touch.pads)
@@ -78,8 +98,9 @@ class FourierRobot:
                     pvc[0] = arm.hand_model.to_closure(pvc[0])
         if fingers:
             self._hand_commands.write(hand_messages.encode_command(time.time_ns(), fingers))
-        message = {"header": _NO_HEADER, "group_cmd": groups, "ex_data": []}
-        self._arm_commands.write(cdr.encode(aurora.GROUP_CMD.kind, message))
+            self._written_s[self._hand_commands] = now_s
+        self._arm_commands.write(_arm_command(groups))
+        self._written_s[self._arm_commands] = now_s
 
     def announce(self, target: Target, now_s: float) -> None:
         """Aurora has no such message."""
@@ -87,16 +108,32 @@ class FourierRobot:
     def close(self) -> None:
         self._dds.close()
 
+    def _withdraw_late_commands(self, now_s: float) -> None:
+        for writer, written_s in list(self._written_s.items()):
+            if now_s - written_s > self._timeout_s:
+                del self._written_s[writer]
+                if not writer.flush(0):
+                    writer.write(self._blanks[writer])
+
     def _survey(self, now_s: float) -> None:
-        """Looks at who is there. Asking DDS that on every command would add to its delay."""
-        shared = [name for name, reader in self._watched.items() if len(reader.writers) > 1]
-        self.warning = f"Another program can also write to {' and '.join(shared)}. Stop it." if shared else ""
-        self._refusal = ""
-        if len(self._listener.joints.writers) > 1:
-            self._refusal = f"Several robots answer on {self._dds}. Give each its own domain."
-        elif self._arm_commands.matched < 2:  # one is our own reader
-            self._refusal = f"The robot does not read {aurora.GROUP_CMD.name}."
+        self._look_around()
         if not self._heard:
             newer = self._listener.sees_newer_protocol()
             self.trouble = NEWER if newer else f"No feedback from the robot. {self._dds.report()}"
         self._heard, self._survey_due_s = False, now_s + _SURVEY_S
+
+    def _look_around(self) -> None:
+        """Finds who is there. Asking DDS that on every command would add to its delay."""
+        before, self._robots = self._robots, self._listener.joints.writers
+        self._interrupted |= not set(before) <= set(self._robots)
+        shared = [name for name, reader in self._watched.items() if len(reader.writers) > 1]
+        self.warning = f"Another program can also write to {' and '.join(shared)}. Stop it." if shared else ""
+        self._refusal = ""
+        if len(self._robots) > 1:
+            self._refusal = f"Several robots answer on {self._dds}. Give each its own domain."
+        elif self._arm_commands.matched < 2:  # one is our own reader
+            self._refusal = f"The robot does not read {aurora.GROUP_CMD.name}."
+
+
+def _arm_command(groups: list[dict[str, Any]]) -> bytes:
+    return cdr.encode(aurora.GROUP_CMD.kind, {"header": _NO_HEADER, "group_cmd": groups, "ex_data": []})

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import math
 from collections.abc import Callable, Iterator
 
 import zmq
@@ -13,6 +14,7 @@ Context = zmq.Context[Socket]
 # Plain integers: the enum's operators cost more than the calls they steer.
 _EVENTS, _POLLIN = int(zmq.EVENTS), int(zmq.POLLIN)
 _DONTWAIT, _SNDMORE = int(zmq.DONTWAIT), int(zmq.SNDMORE)
+_LONGEST_MS = 2**31 - 1
 
 
 def open_socket(
@@ -25,13 +27,17 @@ def open_socket(
     linger_ms: int = 0,
     only_while_connected: bool = False,
     topic: bytes = b"",
+    give_up_s: float = 5.0,
 ) -> Socket:
+    """A TCP connection that delivers nothing for `give_up_s` is dropped, with all that it still holds."""
     socket = context.socket(kind)
     socket.linger, socket.sndhwm, socket.rcvhwm = linger_ms, queue, queue
     socket.immediate = only_while_connected
     # Without these, a peer that loses power is never noticed, and never reconnected to.
     socket.tcp_keepalive, socket.tcp_keepalive_idle, socket.tcp_keepalive_intvl = 1, 2, 1
     socket.tcp_keepalive_cnt = 3
+    # TCP doubles its pause with every try. After a long cut it would wait for minutes on a mended link.
+    socket.tcp_maxrt, socket.connect_timeout = math.ceil(min(give_up_s * 1000, _LONGEST_MS)), 2000
     if kind == zmq.SUB:
         socket.subscribe(topic)
     if bind and kind != zmq.PAIR:

@@ -1,4 +1,8 @@
-"""The application's end of EVA-Client's ZMQ robot transport."""
+"""The application's end of EVA-Client's ZMQ robot transport.
+
+An action must never wait in a queue for a robot that comes back later, so a connection that delivers nothing
+is dropped. The robot has then missed actions, or has restarted: the next feedback says so, and turns ARM off.
+"""
 
 import math
 import time
@@ -15,6 +19,7 @@ from telehand.robots.description import Robot
 
 # The transport has no acknowledgement, so a change of mode is said several times.
 _REPEATS, _REPEAT_S = 5, 0.02
+_STRAYED_RAD = 0.1  # between the robot and actions that went out before it listened
 
 
 class ZmqRobot:
@@ -23,14 +28,25 @@ class ZmqRobot:
     def __init__(
         self, quick: sockets.Context, bulk: sockets.Context, config: Transport, robot: Robot
     ) -> None:
-        self._sizes = robot.sizes
+        self._sizes, self._joint_slots = robot.sizes, robot.joint_slots.values()
+        self._endpoint = config.pub_endpoint
         home = robot.split(robot.initial_qpos)
         self._stand_ins = {group: home[group] for group in config.disabled_groups}
         self._observations = sockets.open_socket(bulk, zmq.SUB, connect=config.sub_endpoint)
-        # An action must never wait in a queue for a robot that comes back later.
+        # To the robot this is a PUB. To us it also tells when the robot begins and ceases to listen.
         self._actions = sockets.open_socket(
-            quick, zmq.PUB, connect=config.pub_endpoint, queue=16, linger_ms=200, only_while_connected=True
+            quick,
+            zmq.XPUB,
+            connect=config.pub_endpoint,
+            queue=16,
+            linger_ms=200,
+            only_while_connected=True,
+            give_up_s=config.feedback_timeout_s,
         )
+        self._actions.xpub_verboser = True
+        self._listeners: int | None = None  # until the first one comes
+        self._unheard: Qpos = ()  # the last action before that
+        self._interrupted = False
         self._announcements: list[Target] = []
         self._measured: Qpos = ()
         self.socket: sockets.Socket | None = self._observations
@@ -46,10 +62,14 @@ class ZmqRobot:
                 yield error
             else:
                 self._measured = feedback.qpos
-                yield Observation(feedback, raw)
+                yield Observation(feedback._replace(refusal=self._refusal()), raw)
 
     def publish(self, qpos: Qpos, hands: Collection[str], now_s: float) -> None:
-        sockets.send(self._actions, encode_action(now_s, qpos))
+        self._count_listeners()
+        if self._listeners is None:
+            self._unheard = qpos
+        elif not self._interrupted:
+            sockets.send(self._actions, encode_action(now_s, qpos))
 
     def announce(self, target: Target, now_s: float) -> None:
         self._announcements = [target] * _REPEATS
@@ -59,6 +79,25 @@ class ZmqRobot:
         while self._announcements:
             time.sleep(_REPEAT_S)
             self._announce_once(time.monotonic())
+
+    def _count_listeners(self) -> None:
+        for notice in sockets.drain(self._actions):
+            self._interrupted |= self._listeners is not None or self._has_strayed()
+            self._listeners = (self._listeners or 0) + (1 if notice.bytes.startswith(b"\x01") else -1)
+
+    def _has_strayed(self) -> bool:
+        return any(
+            abs(sent - measured) > _STRAYED_RAD
+            for slots in self._joint_slots
+            for sent, measured in zip(self._unheard[slots], self._measured[slots], strict=False)
+        )
+
+    def _refusal(self) -> str:
+        self._count_listeners()
+        interrupted, self._interrupted = self._interrupted, False
+        if self._listeners == 0:
+            return f"The robot has stopped taking actions at {self._endpoint}. Check its node and the link."
+        return "The link to the robot was interrupted, so it may have missed actions." if interrupted else ""
 
     def _announce_once(self, now_s: float) -> None:
         """Carries the measured pose, not zeros, in case a node mistakes the message for a command."""

@@ -16,6 +16,7 @@ from telehand.config.hands import HandsConfig
 from telehand.config.schema import Config
 from telehand.errors import UserError
 from telehand.hands.bridge import Bridge
+from telehand.links.backlog import Backlog
 from telehand.links.dds import DdsLink
 from telehand.protocol import aurora, dds_types
 from telehand.protocol.robot import Image
@@ -49,7 +50,8 @@ class FourierFace:
             name: stack.enter_context(closing(CameraStream(port, config.collection.storage.fps)))
             for port, name in enumerate(world.robot.cameras, config.sim.camera_port)
         }
-        self._aurora = Aurora(link, world)
+        self._aurora, self._world = Aurora(link, world), world
+        self._backlog = Backlog(config.transport.feedback_timeout_s)
         self._hands = {arm.side: PhysicalHand(world, arm) for arm in world.robot.arms}
         # These hands fall silent only when the machine stalls, so the robot's own time-out applies.
         lost_after_s = min(max(config.transport.feedback_timeout_s, HandsConfig().lost_after_s), 5)
@@ -60,7 +62,11 @@ class FourierFace:
     def receive(self) -> None:
         if self._bridge.done():
             self._bridge.result()  # raises what ended it
+        self._backlog.note(now_s := time.monotonic())
+        held = self._world.data.ctrl.copy()
         self._aurora.receive()
+        if self._backlog.is_draining(now_s):  # a change of state still counts, but no position does
+            self._world.data.ctrl = held
         self._backstage.receive()
         for hand in self._hands.values():
             hand.drive()

@@ -1,6 +1,7 @@
 """The simulator as a robot-side node on EVA-Client's ZMQ transport."""
 
 import logging
+import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 
@@ -10,6 +11,7 @@ import zmq
 from telehand.config.schema import Config
 from telehand.errors import BadMessage
 from telehand.links import sockets
+from telehand.links.backlog import Backlog
 from telehand.protocol.robot import Image, decode_action
 from telehand.sim import backstage
 from telehand.sim.world import World
@@ -25,8 +27,10 @@ class ZmqFace:
         self._actions = sockets.open_socket(context, zmq.SUB, bind=config.transport.pub_endpoint)
         self._channels = [2, 1, 0] if config.transport.convert_bgr_to_rgb else [0, 1, 2]
         self._world, self._complaint = world, ""
+        self._backlog = Backlog(config.transport.feedback_timeout_s)
 
     def receive(self) -> None:
+        self._backlog.note(now_s := time.monotonic())
         for raw in sockets.drain(self._actions):
             try:
                 action = decode_action(raw.buffer, len(self._world.robot.initial_qpos))
@@ -35,7 +39,7 @@ class ZmqFace:
                     self._complaint = str(error)
                     log.warning("Ignored an invalid action: %s", error)
                 continue
-            if action.target == "real":
+            if action.target == "real" and not self._backlog.is_draining(now_s):
                 self._world.command(action.qpos)
 
     def publish(self, now_s: float, images: Mapping[str, Image], image_t: Mapping[str, float]) -> None:

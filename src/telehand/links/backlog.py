@@ -1,0 +1,52 @@
+"""Tells when what a socket gives may have lain in its buffers. Time is an argument.
+
+For messages whose age is unknown: they carry no time, or are the first from their clock.
+"""
+
+import math
+
+from telehand.errors import BadMessage
+from telehand.protocol import vr
+
+DRAIN_S = 0.2  # for a backlog to come out of the buffers
+_HEARTBEAT_S = 0.25  # our node is never silent for longer
+
+
+class Backlog:
+    def __init__(self, stall_s: float) -> None:
+        self._stall_s = stall_s
+        self._last_s, self._drained_s = math.inf, -math.inf
+
+    def note(self, now_s: float) -> None:
+        """Call this whenever the flow is seen to be alive."""
+        if now_s - self._last_s > self._stall_s:
+            self._drained_s = now_s + DRAIN_S
+        self._last_s = now_s
+
+    def is_draining(self, now_s: float) -> bool:
+        return now_s < self._drained_s
+
+
+class FirstFrames:
+    """A frame's age is measured against earlier ones of its session.
+
+    So a session that began during a stall or a cut would pass for fresh, with all its presses.
+    """
+
+    def __init__(self, input_timeout_s: float, now_s: float) -> None:
+        self.dated_session = ""  # that of the last frame that was taken
+        self._backlog = Backlog(input_timeout_s + _HEARTBEAT_S)
+        self._backlog.note(now_s)
+
+    def is_doubtful(self, data: bytes, now_s: float) -> bool:
+        """Call this for every message from the node."""
+        self._backlog.note(now_s)
+        if not self._backlog.is_draining(now_s):
+            return False
+        try:
+            message = vr.decode_from_node(data)
+        except BadMessage:
+            return False
+        if not isinstance(message, vr.Input) or message.frame.session_id == self.dated_session:
+            return False
+        return message.frame.node_time_ms is not None  # another node's silence may be only silence

@@ -1,4 +1,4 @@
-"""Starts programs as child processes, restarts any that dies, and ends them together.
+"""Starts programs as child processes, restarts any that dies or stays frozen, and ends them together.
 
 A restart moves nothing: control comes back with ARM off, and a new node needs a fresh grip.
 """
@@ -18,7 +18,8 @@ import msgspec
 from msgspec.structs import replace
 
 from telehand.cli.keyboard import keys_to
-from telehand.cli.programs import Job, stop_on_signals
+from telehand.cli.programs import HOLD_KEY, Job, stop_on_signals
+from telehand.links.backlog import Backlog
 from telehand.links.endpoints import endpoints_in
 
 # Control goes before the recorder, so that the take it stops is saved, and before the robot that it tells.
@@ -26,6 +27,8 @@ _STOP_ORDER = ("autopilot", "replay", "control", "console", "recorder", "node", 
 _ERRANDS = ("autopilot", "replay")  # the launch ends with them
 _PORT_FIELDS = {"node": "port", "console": "web_port"}
 _STOP_TIMEOUT_S = 10.0
+_LOOK_S = 0.1
+_FROZEN_S, _FROZEN_HEARTBEATS = 10.0, 5  # or that many heartbeat time-outs, where they are longer
 _LONGEST_PAUSE_S = 30.0  # between restarts of a program that keeps failing
 # The matrices are tiny, and only the simulator draws, with a GL backend that it picks itself.
 _CHILD_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MUJOCO_GL": "disable"}
@@ -37,9 +40,10 @@ class _Child:
         self._pause_s = 0.0
         self._restart_s: float | None = None
 
-    def spawn(self, job: Job) -> int:
-        """Returns a pipe, on which the program says that it is ready."""
-        ours, theirs = os.pipe()
+    def spawn(self, job: Job) -> None:
+        # On this pipe the program says in one line that it is ready, and from then on that it runs.
+        self._pipe, theirs = os.pipe()
+        self._silent_s: float | None = None
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "telehand.cli.programs", self.name, str(theirs)],
             stdin=subprocess.PIPE,
@@ -50,13 +54,27 @@ class _Child:
         )
         self._started_s = time.monotonic()
         os.close(theirs)
-        self.tell(msgspec.json.encode(job) + b"\n")
-        return ours
+        self.tell(job)
 
-    def tell(self, data: bytes) -> None:
+    def hear(self, timeout_s: float) -> bytes | None:
+        """Empty once the program has ended."""
+        if not select.select([self._pipe], [], [], timeout_s)[0]:
+            return None
+        self._silent_s = 0.0
+        return os.read(self._pipe, 65536)
+
+    def kill_if_frozen(self, limit_s: float) -> None:
+        if self.hear(0) is None and self._silent_s is not None:
+            self._silent_s += _LOOK_S  # not by the clock, which also runs while we are frozen ourselves
+            if self._silent_s > limit_s:
+                print(f"warning: {self.name} has been frozen for {limit_s:g} s.", file=sys.stderr, flush=True)
+                self._silent_s = None
+                self.process.kill()
+
+    def tell(self, message: object) -> None:
         assert self.process.stdin
         with suppress(OSError, ValueError):  # it has ended, which the launcher will see
-            self.process.stdin.write(data)
+            self.process.stdin.write(msgspec.json.encode(message) + b"\n")
 
     def revive(self, job: Job, now_s: float) -> None:
         if self._restart_s is None:
@@ -68,7 +86,7 @@ class _Child:
         if now_s >= self._restart_s:
             self._restart_s = None
             self.stop()
-            os.close(self.spawn(job))
+            self.spawn(job)
 
     def stop(self) -> None:
         self.process.terminate()
@@ -81,6 +99,7 @@ class _Child:
             self.process.wait()
         assert self.process.stdin
         self.process.stdin.close()
+        os.close(self._pipe)
 
     @property
     def ending(self) -> str:
@@ -93,7 +112,10 @@ class Launcher:
         self._folder = tempfile.TemporaryDirectory(prefix="telehand-")  # only this user can enter it
         self.job = replace(job, folder=self._folder.name, endpoints=endpoints_in(self._folder.name))
         self._children: dict[str, _Child] = {}
+        self._typeahead = Backlog(job.config.collection.teleop.client.input_timeout_s + _LOOK_S)
         self.stopping = stop_on_signals()
+        # Ctrl-Z would suspend the launcher alone, and leave the robot live behind a shell prompt.
+        signal.signal(signal.SIGTSTP, signal.getsignal(signal.SIGINT))
 
     def __enter__(self) -> Self:
         return self
@@ -106,28 +128,32 @@ class Launcher:
 
     def start(self, *names: str) -> dict[str, str]:
         """Starts these side by side, and returns what each said on becoming ready."""
-        pipes = {name: self._children.setdefault(name, _Child(name)).spawn(self.job) for name in names}
+        for name in names:
+            self._children.setdefault(name, _Child(name)).spawn(self.job)
         said = {}
-        for name, descriptor in pipes.items():
-            with open(descriptor) as pipe:
-                while not select.select([pipe], [], [], 0.1)[0]:
-                    if self.stopping.is_set():
-                        sys.exit(130)
-                if not (line := pipe.readline()):
-                    self._fail(name)
-                said[name] = line.strip()
+        for name in names:
+            while (heard := self._children[name].hear(_LOOK_S)) is None:
+                if self.stopping.is_set():
+                    sys.exit(130)
+            if not heard:
+                self._fail(name)
+            said[name] = os.fsdecode(heard.partition(b"\n")[0])
             if name in _PORT_FIELDS:  # a free port stays the same one after a restart
                 self.job = replace(self.job, **{_PORT_FIELDS[name]: urlsplit(said[name]).port})
         return said
 
     def wait(self, keyboard: bool = False) -> bool:
         """Returns true when an errand is done, and false when asked to stop."""
+        heartbeat_timeout_s = self.job.config.collection.teleop.client.heartbeat_timeout_s
+        frozen_s = max(_FROZEN_S, _FROZEN_HEARTBEATS * heartbeat_timeout_s)
         with keys_to(self._type_into_node) if keyboard else nullcontext():
-            while not self.stopping.wait(0.1):
+            while not self.stopping.wait(_LOOK_S):
+                self._typeahead.note(time.monotonic())
                 for name, child in self._children.items():
                     if child.process.poll() is None:
-                        continue
-                    if name not in _ERRANDS:
+                        if name != "autopilot":  # it has no loop that gives a pulse
+                            child.kill_if_frozen(frozen_s)
+                    elif name not in _ERRANDS:
                         child.revive(self.job, time.monotonic())
                     elif child.process.returncode == 0:
                         return True
@@ -136,7 +162,8 @@ class Launcher:
         return False
 
     def _type_into_node(self, key: str) -> None:
-        self._children["node"].tell(key.encode("latin-1"))
+        self._typeahead.note(now_s := time.monotonic())
+        self._children["node"].tell((now_s, HOLD_KEY if self._typeahead.is_draining(now_s) else key))
 
     def _fail(self, name: str) -> NoReturn:
         child = self._children[name]

@@ -5,7 +5,8 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -18,6 +19,9 @@ from telehand.errors import UserError
 from telehand.links.endpoints import Endpoints
 
 Ready = Callable[[str], None]
+
+_PULSE_S = 0.5
+HOLD_KEY = " "  # takes the place of a key that is too old to act on, but may have meant "stop"
 
 _typed: SimpleQueue[str] = SimpleQueue()  # keys that the launcher passes on
 
@@ -117,30 +121,55 @@ PROGRAMS = {
 }
 
 
-def stop_on_signals() -> threading.Event:
-    stop = threading.Event()
+class _Stop(threading.Event):
+    """Every program's loop keeps asking whether to stop. That it asks shows that it runs."""
+
+    asked = False
+
+    def is_set(self) -> bool:
+        self.asked = True
+        return super().is_set()
+
+
+def stop_on_signals() -> _Stop:
+    stop = _Stop()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         # From a thread: the code that a handler interrupts may be holding the event's own lock.
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
     return stop
 
 
-def _follow_launcher() -> None:
+def _follow_launcher(lines: Iterable[bytes], late_s: float) -> None:
     """The launcher holds our standard input open, so however it dies, we see the end of it."""
-    while key := os.read(0, 1):
-        _typed.put(key.decode("latin-1"))
+    for line in lines:
+        typed_s, key = msgspec.json.decode(line, type=tuple[float, str])
+        _typed.put(key if time.monotonic() - typed_s <= late_s else HOLD_KEY)
     os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _pulse(name: str, descriptor: int, stop: _Stop) -> None:
+    with contextlib.suppress(BrokenPipeError):
+        while True:
+            time.sleep(_PULSE_S)
+            # The recorder's loop may wait for its disk, and a program that is ending has left its loop.
+            if stop.asked or name == "recorder" or stop.wait(0):
+                stop.asked = False
+                os.write(descriptor, b".")
 
 
 def _main(name: str, ready_descriptor: int) -> None:
     stop = stop_on_signals()
     logs.start(name)
-    job = msgspec.json.decode(sys.stdin.buffer.readline(), type=Job)
-    threading.Thread(target=_follow_launcher, daemon=True).start()
+    # Not sys.stdin, whose lock the interpreter takes as it ends.
+    lines = open(0, "rb", closefd=False)  # noqa: SIM115
+    job = msgspec.json.decode(lines.readline(), type=Job)
+    late_s = job.config.collection.teleop.client.input_timeout_s
+    threading.Thread(target=_follow_launcher, args=(lines, late_s), daemon=True).start()
 
     def ready(text: str) -> None:
-        with contextlib.suppress(BrokenPipeError), open(ready_descriptor, "w") as pipe:
-            print(text, file=pipe)
+        with contextlib.suppress(BrokenPipeError):
+            os.write(ready_descriptor, os.fsencode(f"{text}\n"))
+        threading.Thread(target=_pulse, args=(name, ready_descriptor, stop), daemon=True).start()
 
     try:
         PROGRAMS[name](job, stop, ready)

@@ -247,3 +247,27 @@ def test_a_robot_that_comes_back_elsewhere_is_not_dragged_back(how, moved):
     desk.run(0.5)
     assert desk.authorized == ([] if moved else [LEFT, RIGHT])
     assert desk.sent[-1] == pytest.approx(there, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("pause_s", "moved_rad", "goes_on"), [(1.05, 0.14, True), (1.05, 0.16, False), (0.9, 0.16, True)]
+)
+def test_a_robot_that_was_moved_while_it_had_no_commands_is_not_dragged_back(pause_s, moved_rad, goes_on):
+    desk = Desk().engage()
+    desk.untracked.add("left")
+    desk.run(pause_s)
+    sent = desk.measured
+    there = desk.measured = (sent[0] + moved_rad, *sent[1:])
+    desk.untracked.clear()
+    desk.run(0.05)
+    assert desk.authorized == ([LEFT, RIGHT] if goes_on else [])
+    assert desk.sent[-1] == pytest.approx(sent if goes_on else there, abs=1e-6)
+
+
+def test_nor_is_one_that_was_moved_between_arm_on_and_the_first_command():
+    desk = Desk()
+    desk.run(0.3, frames=False)
+    desk.station.request("arm_on", desk.now_s)
+    there = desk.measured = (desk.measured[0] + 0.5, *desk.measured[1:])
+    desk.run(0.05)
+    assert set(desk.sent) == {there}

@@ -23,6 +23,8 @@ MIN_GAP_M = 0.005
 # After a gap in feedback, the robot gets this long to take what was still on its way. If it is then more
 # than one step from its last command, it has missed some or was moved, and going on would be a jump.
 SETTLE_S = 0.3
+# A robot that has had no command for this long has reached its last one. If it is elsewhere, it was moved.
+_PAUSE_S, _AFTER_PAUSE_RAD = 1.0, 0.15
 _GRIPPER_STILL = 0.05  # of its travel
 _FINGER_STILL_RAD = 0.08
 
@@ -52,7 +54,7 @@ class Gate:
         self._commanded_hands: set[str] = set()
         self.sent: Qpos = ()
         self.published = 0
-        self._sent_s = -math.inf
+        self._sent_s = self._published_s = -math.inf
         self._gaps = 0
         self._measured_when_sent: Qpos = ()
 
@@ -88,6 +90,8 @@ class Gate:
         if hold := self._feedback.problem(now_s):
             return hold
         limit_rad = self._safety.max_following_error_rad
+        if now_s - self._published_s > _PAUSE_S:
+            limit_rad = min(limit_rad, _AFTER_PAUSE_RAD)
         if self._gaps != self._feedback.gaps:
             if now_s - self._feedback.gap_ended_s < SETTLE_S:
                 return idle("settling_feedback", "Robot feedback is back after a gap. Letting it settle.")
@@ -127,7 +131,7 @@ class Gate:
             return hold
         self._remember(command, now_s)
         self._commanded_hands.update(moved_hands)
-        self.published += 1
+        self.published, self._published_s = self.published + 1, now_s
         return self.sent
 
     def _remember(self, command: Sequence[float], now_s: float) -> None:

@@ -13,7 +13,7 @@ from tests.support.waiting import require, wait_for
 _IWER = Path(__file__).parents[2] / "web/node_modules/iwer/build/iwer.min.js"
 _FLAGS = (
     "--use-angle=swiftshader --enable-unsafe-swiftshader --disable-background-networking "
-    "--disable-component-update --disable-sync --disable-quic --no-first-run"
+    "--disable-component-update --disable-sync --disable-quic --no-first-run --disable-accelerated-2d-canvas"
 )
 # IWER marks every pose as guessed and never loses one, so `tracking` takes both over.
 _SET_UP = """

@@ -67,8 +67,9 @@ class ArmCard {
     const [cardX, touchX] = hand === "left" ? [touchWidth + GAP, 0] : [0, CARD.width + GAP];
     this.card = new Panel<read.Line & { grasp: string }>(CARD.width, CARD.height, (pen, { text, tone, grasp }, width, height) => {
       plate(pen, width, height, undefined, tone === "faint" ? undefined : COLOURS[tone]);
-      write(pen, `${hand.toUpperCase()} ARM`, 28, 44, width - 56, { size: 28, colour: COLOURS.muted, bold: true });
-      write(pen, text, 28, 104, width - 56, { size: 46, colour: tone === "faint" ? COLOURS.text : COLOURS[tone], bold: true });
+      const top = grasp ? 44 : 68;
+      write(pen, `${hand.toUpperCase()} ARM`, 28, top, width - 56, { size: 28, colour: COLOURS.muted, bold: true });
+      write(pen, text, 28, top + 60, width - 56, { size: 46, colour: tone === "faint" ? COLOURS.text : COLOURS[tone], bold: true });
       if (grasp) write(pen, `Grasp: ${grasp}`, 28, 158, width - 56, { size: 30, colour: COLOURS.muted });
     }).at(wing, cardX, TOP);
     const paintTouch: Painter<string> = (pen, cells, width, height) => {
@@ -112,7 +113,7 @@ export class Boards {
     this.count.show(snapshot && read.countOf(snapshot));
     this.delay.show(snapshot && read.delayOf(snapshot));
     this.task.show(snapshot?.task.prompt);
-    this.discard.show(snapshot?.take.recording ? read.pressing(snapshot.take.discard_progress) : 0);
+    this.discard.show(read.discarding(snapshot));
     for (const card of this.cards) card.show(known);
 
     const lines: read.Line[] = [{ text: read.nextStepOf(known), tone: "accent" }, ...read.alertsOf(known, nowMs)];

@@ -6,7 +6,7 @@ import { COLOURS } from "../shared/theme";
 import type { Snapshot } from "../shared/wire";
 import { paintChip } from "./boards";
 import { Panel } from "./panel";
-import { armOf, pressing, stateOf } from "./readout";
+import { armOf, discarding, pressing, stateOf } from "./readout";
 
 const SEGMENTS = 48;
 const TAG = { width: 300, height: 60, pixelsPerM: 3600 };
@@ -48,7 +48,7 @@ export class HandMark {
     const state = arm && stateOf(arm);
     this.paint.color.set(COLOURS[state?.tone ?? "accent"]);
     this.tag.show(state);
-    const discard = this.hand === "right" && snapshot?.take.recording ? pressing(snapshot.take.discard_progress) : 0;
+    const discard = this.hand === "right" ? discarding(snapshot) : 0;
     this.arc.material.color.set(discard ? COLOURS.danger : COLOURS.accent);
     this.arc.geometry.setDrawRange(0, 6 * Math.round(SEGMENTS * (discard || pressing(arm?.grip_progress))));
   }

@@ -75,7 +75,7 @@ export class Bar {
   }
 }
 
-export function plate(pen: Pen, width: number, height: number, fill = `${COLOURS.background}f0`, edge: string = COLOURS.raised): void {
+export function plate(pen: Pen, width: number, height: number, fill = `${COLOURS.panel}f0`, edge: string = COLOURS.raised): void {
   const [radius, right, bottom] = [Math.min(20, height / 2 - 2), width - 2, height - 2];
   pen.beginPath();
   pen.moveTo(width / 2, 2);

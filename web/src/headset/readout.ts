@@ -30,9 +30,10 @@ export function modeOf(snapshot?: Snapshot): Line {
   return { armed: line("ARM ON", "good"), homing: line("HOMING", "warn"), off: line("ARM OFF", "faint") }[snapshot.mode];
 }
 
-export function takeOf({ take }: Snapshot): Line {
+export function takeOf(snapshot: Snapshot): Line {
+  const { take } = snapshot;
   if (!take.recording) return take.saving ? line("Saving…", "accent") : line("Not recording", "faint");
-  if (pressing(take.discard_progress) > 0.25) return line("Hold to discard", "warn"); // a short press saves
+  if (discarding(snapshot)) return line("Hold to discard", "warn");
   const seconds = Math.floor(take.seconds);
   return line(`REC ${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`, "danger");
 }
@@ -62,6 +63,12 @@ export function stateOf(arm: ArmView): Line {
 /** A press that has fired stays at 1 until it is let go. */
 export function pressing(progress = 0): number {
   return progress < 1 ? progress : 0;
+}
+
+/** Nothing at first, since the same button saves when it is pressed briefly. */
+export function discarding(snapshot?: Snapshot): number {
+  const progress = snapshot?.take.recording ? pressing(snapshot.take.discard_progress) : 0;
+  return progress > 0.25 ? progress : 0;
 }
 
 export function nextStepOf({ snapshot, silent, linkProblem }: Known): string {

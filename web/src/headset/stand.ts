@@ -4,23 +4,26 @@ import * as THREE from "three";
 import { COLOURS } from "../shared/theme";
 import { Twin } from "../shared/twin";
 import type { RobotShapes, Snapshot } from "../shared/wire";
-import { BOARDS_BOTTOM } from "./boards";
 import { type Walls, WING_WIDTH } from "./walls";
 
-const HEIGHT = 760;
-const RADIUS = WING_WIDTH / 2 - 30;
+const HEIGHT = 640;
+const BASE = -520; // low, so that the hands are seen from above
+const RADIUS = WING_WIDTH / 2 - 40;
+const BELOW_HANDS_M = 0.28; // legs and pedestals end there, which leaves more room for the arms
 
 export class Stand {
   private readonly object = new THREE.Group();
+  private readonly ground = new THREE.Plane(new THREE.Vector3(0, 1, 0));
   private twin?: Twin;
   private posed?: Snapshot;
 
   constructor(private readonly walls: Walls) {
-    const disc = new THREE.CircleGeometry(RADIUS * 0.7, 48).rotateX(-Math.PI / 2);
-    const rim = new THREE.RingGeometry(RADIUS * 0.7, RADIUS * 0.7 + 5, 48).rotateX(-Math.PI / 2);
+    const disc = new THREE.CircleGeometry(RADIUS, 48).rotateX(-Math.PI / 2);
+    const rim = new THREE.RingGeometry(RADIUS, RADIUS + 5, 48).rotateX(-Math.PI / 2);
     const paint = (color: string) => new THREE.MeshBasicMaterial({ color });
     this.object.add(new THREE.Mesh(disc, paint(COLOURS.panel)), new THREE.Mesh(rim, paint(COLOURS.accent)));
     this.object.visible = false;
+    this.object.position.set(WING_WIDTH / 2 + 30, BASE, 0);
     walls.right.add(this.object);
   }
 
@@ -29,12 +32,15 @@ export class Stand {
     const twin = (this.twin = new Twin(robot));
     const yawRad = yawOf(twin);
     const { min, max } = twin.bounds();
+    const handsM = robot.arms.map((arm) => twin.bodies[arm.eef_body]!.getWorldPosition(new THREE.Vector3()).y);
+    if (handsM.length) min.y = Math.max(min.y, Math.min(...handsM) - BELOW_HANDS_M);
     const [size, centre] = [max.clone().sub(min), max.clone().add(min).divideScalar(2)];
-    const scale = Math.min((HEIGHT - 60) / size.y, (2 * RADIUS) / Math.max(size.x, size.z));
+    const scale = Math.min(HEIGHT / size.y, (2.3 * RADIUS) / Math.hypot(size.x, size.z));
     twin.object.position.set(-centre.x, -min.y, -centre.z).multiplyScalar(scale).applyAxisAngle(THREE.Object3D.DEFAULT_UP, yawRad);
     twin.object.rotation.y = yawRad;
     twin.object.scale.setScalar(scale);
-    this.object.add(twin.object).position.set(WING_WIDTH / 2 + 20, BOARDS_BOTTOM - (HEIGHT + 60 + size.y * scale) / 2, 0);
+    twin.clipTo(this.ground);
+    this.object.add(twin.object);
     this.posed = undefined;
   }
 
@@ -42,6 +48,7 @@ export class Stand {
   show(snapshot?: Snapshot): void {
     this.object.visible = !!snapshot?.qpos.length && snapshot.robot_id === this.twin?.shapes.id;
     this.object.rotation.y = -this.walls.object.rotation.y - this.walls.right.rotation.y;
+    this.ground.constant = -(this.walls.object.position.y + BASE * this.walls.object.scale.y);
     if (!this.object.visible || !snapshot || snapshot === this.posed) return;
     this.posed = snapshot;
     this.twin!.pose(snapshot.qpos);

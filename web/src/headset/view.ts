@@ -27,7 +27,7 @@ export class View {
 
   constructor(token: string) {
     this.screens = new Screens(token, this.walls);
-    this.renderer.xr.enabled = true;
+    this.renderer.xr.enabled = this.renderer.localClippingEnabled = true;
     this.renderer.xr.setReferenceSpaceType("local-floor");
     this.renderer.xr.setFoveation(0); // it would blur the text on the wings
     this.scene.add(this.camera, this.floor, this.walls.object, this.marks.left.object, this.marks.right.object, this.dwell.object);

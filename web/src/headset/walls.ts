@@ -9,7 +9,7 @@ export const TOP = 470; // 20 degrees up, which leaves the gaze tiles clear
 export const GAP = 12;
 const DISTANCE = 1280;
 const PIXELS_PER_M = 800; // 22 to a degree, about what a Quest 3 or a PICO 4 resolves
-const WING_RAD = THREE.MathUtils.degToRad(35);
+const WING_RAD = THREE.MathUtils.degToRad(28);
 const SLACK_M = 0.1; // the head sways this far before the walls come along
 
 export class Walls {

@@ -15,10 +15,10 @@ const PADS = [
   [40.4, 10, 0, 16],
   [50.6, 15, 0, 12],
   [7, 26, -0.5, 6],
-  [13.6, 38, -0.5, 0],
+  [13.9, 38.6, -0.5, 0],
 ] as const;
 const RAMP = [
-  [43, 54, 71],
+  [62, 77, 101],
   [31, 111, 224],
   [62, 207, 142],
   [255, 176, 32],
@@ -47,7 +47,7 @@ export function drawTouch(
   pen.translate(x + width / 2, y + height / 2);
   pen.scale(hand === "left" ? -scale : scale, scale);
   pen.translate(-SIZE.width / 2, -SIZE.height / 2);
-  pen.fillStyle = pen.strokeStyle = COLOURS.panel;
+  pen.fillStyle = pen.strokeStyle = COLOURS.raised;
   pen.lineJoin = "round";
   pen.lineWidth = 12;
   pen.strokeRect(21.3, 32, 28, 12);
@@ -72,6 +72,8 @@ function drawFinger(pen: CanvasRenderingContext2D, _: Uint8Array, length: number
 }
 
 function drawPad(pen: CanvasRenderingContext2D, cells: Uint8Array): void {
+  pen.strokeStyle = HEAT[Math.max(0, ...cells)]!; // the rim shows the hardest press at a glance
+  pen.strokeRect(0, 0, COLUMNS, ROWS);
   pen.fillStyle = HEAT[0]!;
   pen.fillRect(0, 0, COLUMNS, ROWS);
   cells.forEach((value, cell) => {

@@ -83,6 +83,11 @@ export class Twin {
     return this.skin.boundingBox!.clone();
   }
 
+  /** Leaves out what is behind the plane, which is in the scene's frame. The renderer needs `localClippingEnabled`. */
+  clipTo(plane: THREE.Plane): void {
+    this.skin.material.clippingPlanes = [plane];
+  }
+
   dispose(): void {
     this.object.removeFromParent();
     this.skin.skeleton.dispose();
@@ -97,5 +102,6 @@ export class Twin {
 function marker(): THREE.Mesh<THREE.BufferGeometry, THREE.MeshBasicMaterial> {
   const ring = () => new THREE.TorusGeometry(TARGET_M, 0.004, 5, 32);
   const rings = mergeGeometries([ring(), ring().rotateX(Math.PI / 2), ring().rotateY(Math.PI / 2)]);
-  return Object.assign(new THREE.Mesh(rings, new THREE.MeshBasicMaterial()), { visible: false });
+  const material = new THREE.MeshBasicMaterial({ depthTest: false }); // seen through the robot's body too
+  return Object.assign(new THREE.Mesh(rings, material), { visible: false, renderOrder: 1 });
 }

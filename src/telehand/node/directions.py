@@ -38,10 +38,11 @@ def usb_commands(node: LocalNode) -> list[str]:
     # A token that is not printable would end the line, and let the rest of it pass for a command.
     token = shlex.quote(node.token) if node.token.isprintable() else "TOKEN"
     variables = f"VR_TOKEN={token} VR_PORT={port}{' VR_SCHEME=https' if node.certificate else ''}"
+    tunnel = f"ssh -N {_SSH_OPTIONS} -L {port}:127.0.0.1:{port} {_ssh_target()}"
     return [
-        "Headset on USB here: telehand headset",
-        f"On USB elsewhere, there: ssh -N {_SSH_OPTIONS} -L {port}:127.0.0.1:{port} {_ssh_target()}",
-        f"and beside it: {variables} telehand headset",
+        "With the headset on USB here: telehand headset",
+        f"On USB at another machine, run there: {tunnel}",
+        f"and in a second terminal: {variables} telehand headset",
         f"PICO command: adb reverse tcp:{port} tcp:{port}",
         f'PICO command: adb shell "{view_command(page.url())}"',
     ]

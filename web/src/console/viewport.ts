@@ -9,7 +9,8 @@ import { make } from "./dom";
 
 const FROM = new THREE.Vector3(-0.3, 0.45, -1).normalize(); // ahead of the robot, above it and a little to its left
 const MARGIN_M = 0.18;
-const SOFTWARE_FRAME_MS = 100; // without a graphics card, drawing takes the time that control needs
+// Without a graphics card, drawing takes the time that control and the page's own frames need.
+const SOFTWARE_REST = { leastMs: 100, mostMs: 5000, drawings: 5 };
 const STILL = 5e-4;
 
 export class Viewport {
@@ -20,18 +21,16 @@ export class Viewport {
   twin?: Twin;
   private readonly renderer?: THREE.WebGLRenderer;
   private readonly floor = new THREE.GridHelper(6, 24, COLOURS.line, COLOURS.line);
-  private readonly frameMs: number;
+  private readonly software = !hasGraphicsCard();
   private readonly size = new THREE.Vector2(1, 1); // kept, since asking an element for its size forces a layout
-  private drawnMs = -Infinity;
+  private dueMs = 0;
   private pending = false;
   private shown = { qpos: [] as readonly number[], targets: "" };
 
   constructor(readonly element: HTMLElement) {
     // Asked for here, since three.js logs an error when it gets none.
     const canvas = make("canvas");
-    const software = !hasGraphicsCard();
-    const context = canvas.getContext("webgl2", { antialias: !software, alpha: true });
-    this.frameMs = software ? SOFTWARE_FRAME_MS : 0;
+    const context = canvas.getContext("webgl2", { antialias: !this.software, alpha: true });
     addLights(this.scene);
     this.scene.add(this.floor);
     this.scene.fog = new THREE.Fog(COLOURS.background, 4, 9);
@@ -104,13 +103,17 @@ export class Viewport {
     if (this.pending || !this.renderer) return;
     this.pending = true;
     const draw = () => {
+      const beganMs = performance.now();
+      if (beganMs < this.dueMs) return void setTimeout(() => requestAnimationFrame(draw), this.dueMs - beganMs);
       this.pending = false;
       this.renderer!.render(this.scene, this.camera);
-      this.drawnMs = performance.now();
+      if (this.software) setTimeout(() => this.rest(performance.now() - beganMs)); // once the browser has shown it
     };
-    const waitMs = this.drawnMs + this.frameMs - performance.now();
-    if (waitMs > 0) setTimeout(() => requestAnimationFrame(draw), waitMs);
-    else requestAnimationFrame(draw);
+    requestAnimationFrame(draw);
+  }
+
+  private rest(drawingMs: number): void {
+    this.dueMs = performance.now() + THREE.MathUtils.clamp(SOFTWARE_REST.drawings * drawingMs, SOFTWARE_REST.leastMs, SOFTWARE_REST.mostMs);
   }
 
   private resize(): void {

@@ -64,7 +64,8 @@ export class Joints {
     setText(byId("no-twin"), this.fits() || !joints.length ? "" : why);
     setAttribute(byId("twin"), "data-posed", this.fits());
     const groups = groupsOf(joints);
-    const busiest = [...groups].sort(([, one], [, other]) => travel(other) - travel(one))[0]?.[0];
+    const arms = [...groups].filter(([name]) => !/ hand\b/.test(name));
+    const busiest = (arms.sort(([, one], [, other]) => travel(other) - travel(one))[0] ?? [...groups][0])?.[0];
     const shown = groups.has(this.chosen) ? this.chosen : busiest;
     const buttons = [...groups.keys()].map((name) => {
       const button = make("button", "", name);
@@ -101,8 +102,10 @@ function groupsOf(joints: Joint[]): Map<string, Joint[]> {
   const groups = new Map<string, Joint[]>();
   for (const joint of joints) {
     const prefix = isGrouped ? prefixOf(joint) : "joints";
-    const isFinger = /arm$/.test(prefix) && !/\.(j\d+|gripper)$/.test(joint.name);
-    const title = titled(isFinger ? prefix.replace(/arm$/, "hand") : prefix);
+    const side = /^(left|right)(_arm)?$/.exec(prefix)?.[1];
+    // A recording numbers an arm's joints, and names its fingers.
+    const isFinger = joints.some(({ name }) => name === `${prefix}.j0`) && !/\.(j\d+|gripper)$/.test(joint.name);
+    const title = titled(side ? `${side} ${isFinger ? "hand" : "arm"}` : prefix);
     let name = title;
     for (let page = 2; (groups.get(name)?.length ?? 0) >= MOST_PLOTS; page++) name = `${title} ${page}`;
     groups.set(name, [...(groups.get(name) ?? []), joint]);
@@ -110,8 +113,8 @@ function groupsOf(joints: Joint[]): Map<string, Joint[]> {
   return groups;
 }
 
-/** How many of them move much, which tells the working arm from a resting one and from its fingers. */
+/** Tells the working arm from a resting one. */
 function travel(joints: Joint[]): number {
   const reach = ({ state }: Joint) => state.reduce((most, value) => Math.max(most, Math.abs(value - state[0]!) || 0), 0);
-  return joints.reduce((sum, joint) => sum + Math.min(reach(joint), 0.2), 0) / joints.length;
+  return joints.reduce((sum, joint) => sum + reach(joint), 0);
 }

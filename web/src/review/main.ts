@@ -85,7 +85,9 @@ async function poll(): Promise<void> {
   const answer = await askJson<Listing>(`/datasets/${entry.id}`);
   if (dataset !== asked || (listing && outbox.written !== written)) return;
   [dataset, listing] = [entry, answer];
-  setText(byId("facts"), `LeRobot ${answer.format} · ${answer.fps} fps · ${(byId("facts").title = answer.path)}`);
+  const minutes = answer.episodes.reduce((frames, { length }) => frames + length, 0) / answer.fps / 60;
+  setText(byId("facts"), `LeRobot ${answer.format} · ${answer.fps} fps · ${minutes.toFixed(1)} min`);
+  choice.title = answer.path;
   if (!answer.episodes.some(({ index }) => index === selected)) selected = undefined;
   show();
   if (selected === undefined) list.start();
@@ -130,7 +132,9 @@ const KEYS: typeof HELD_KEYS = {
 addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
   if (isTyping(event)) return void (key === "enter" && !event.isComposing && (event.target as HTMLElement).blur());
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target === choice || !(HELD_KEYS[key] ?? KEYS[key])) return;
+  if (key === "enter" && event.repeat) event.preventDefault(); // it would keep pressing Pass, if that has the focus
+  const isBrowsers = event.ctrlKey || event.metaKey || event.altKey || (event.target === choice && key in HELD_KEYS);
+  if (isBrowsers || !(key in HELD_KEYS || key in KEYS)) return;
   event.preventDefault();
   (HELD_KEYS[key] ?? (event.repeat ? undefined : KEYS[key]))?.(event);
 });

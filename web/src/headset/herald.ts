@@ -62,7 +62,7 @@ export class Herald {
     if (isAck) this.feel(HANDS, good ? SHORT : LONG);
     else if (reply.type === "haptic" && hand) this.feel([hand], [reply.intensity ?? LATCH[0], reply.duration_ms ?? LATCH[1]]);
     if (isAck ? !informed : text) this.sounds.play({ name: good ? "accepted" : "refused" });
-    else if (!informed && hand && reply.intensity !== 0) {
+    else if (!informed && hand && reply.duration_ms === LATCH[1]) {
       // EVA-Client's node pulses when a grip latches, and does not say which way.
       this.sounds.play({ name: reply.latched === undefined ? "accepted" : reply.latched ? "authorized" : "released", hand });
     }

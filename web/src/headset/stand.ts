@@ -16,6 +16,7 @@ export class Stand {
   private readonly ground = new THREE.Plane(new THREE.Vector3(0, 1, 0));
   private twin?: Twin;
   private posed?: Snapshot;
+  private isNew = false;
 
   constructor(private readonly walls: Walls) {
     const disc = new THREE.CircleGeometry(RADIUS, 48).rotateX(-Math.PI / 2);
@@ -42,14 +43,19 @@ export class Stand {
     twin.clipTo(this.ground);
     this.object.add(twin.object);
     this.posed = undefined;
+    this.isNew = true;
   }
 
   /** Without fresh feedback there is no twin: a still one would say that the robot is still. */
   show(snapshot?: Snapshot): void {
-    this.object.visible = !!snapshot?.qpos.length && snapshot.robot_id === this.twin?.shapes.id;
+    const live = !!snapshot?.qpos.length && snapshot.robot_id === this.twin?.shapes.id;
+    // A new twin is drawn at once, if only as a speck: its shader must not be compiled just as the work starts.
+    this.object.visible = live || this.isNew;
+    this.object.scale.setScalar(live ? 1 : 1e-4);
+    this.isNew = false;
     this.object.rotation.y = -this.walls.object.rotation.y - this.walls.right.rotation.y;
     this.ground.constant = -(this.walls.object.position.y + BASE * this.walls.object.scale.y);
-    if (!this.object.visible || !snapshot || snapshot === this.posed) return;
+    if (!live || snapshot === this.posed) return;
     this.posed = snapshot;
     this.twin!.pose(snapshot.qpos);
     this.twin!.showTargets(snapshot.arms);

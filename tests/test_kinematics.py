@@ -74,6 +74,32 @@ def test_preparing_changes_no_result():
         assert (solution, solution.qpos[15]) == (Solver(kinematics).solve(targets, start), start[15])
 
 
+def clapping(kinematics):
+    """Both hands are sent to the point between them."""
+    left, right = targets_of(kinematics, kinematics.robot.initial_qpos).values()
+    middle_m = g.blend(left, right, 0.5).position_m
+    for share in np.linspace(0, 1.5, 120).clip(max=1).tolist():
+        yield {
+            arm: g.blend(home, home._replace(position_m=middle_m), share)
+            for arm, home in (("left_arm", left), ("right_arm", right))
+        }
+
+
+@pytest.mark.parametrize("preset", ["gr3_fdh12", "gr2_fdh6"])
+def test_palms_pressed_together_keep_their_gap_and_carry_nothing_between_solves(preset):
+    kinematics = kinematics_of(preset)
+    qpos, solver = kinematics.robot.initial_qpos, Solver(kinematics)
+    for targets in list(clapping(kinematics)):
+        solution = solver.solve(targets, qpos)
+        assert solution == Solver(kinematics).solve(targets, qpos)
+        qpos = solution.qpos
+        assert not kinematics.pairs_within(qpos, 0.0179)
+        kinematics.place(kinematics.robot.initial_qpos)
+        solver.prepare(tuple(targets), qpos)
+    assert kinematics.pairs_within(qpos, 0.021)
+    assert all(error_m < 0.06 for error_m, _ in solution.residuals.values())
+
+
 def test_moving_a_base_changes_the_gaps_but_not_the_arms_own_frame():
     usual = kinematics_of("arx_x5")
     close, home = Kinematics(usual.robot, {"left_arm": (0, -0.19, 0)}), usual.robot.initial_qpos

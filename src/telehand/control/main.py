@@ -171,7 +171,7 @@ class Control:
             data = raw.bytes[: vr.MAX_MESSAGE_BYTES + 1]
             message = None if self._first_frames.is_doubtful(data, now_s) else self.core.hear(now_s, data)
             if isinstance(message, vr.Input):
-                self._first_frames.dated_session = message.frame.session_id
+                self._first_frames.note_taken(message.frame, now_s)
                 self._tick_due_s = now_s if self._on_each_frame else self._tick_due_s
                 to_node_s, age_s = message.frame.delay_ms / 1000, self._teleop.source.age_s(now_s) or 0.0
                 self._audience.snapshots.take_delay("to_node", to_node_s)

@@ -7,12 +7,14 @@ is dropped. The robot has then missed actions, or has restarted: the next feedba
 import math
 import time
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 
 import zmq
 
 from telehand.config.schema import Transport
 from telehand.errors import BadMessage
 from telehand.links import sockets
+from telehand.links.delivery import Delivery
 from telehand.links.robot import Observation, Reading
 from telehand.protocol.robot import Qpos, Target, decode_feedback, encode_action
 from telehand.robots.description import Robot
@@ -47,14 +49,18 @@ class ZmqRobot:
         self._listeners: int | None = None  # until the first one comes
         self._unheard: Qpos = ()  # the last action before that
         self._interrupted = False
+        self._delivery = Delivery(config.feedback_timeout_s)
         self._announcements: list[Target] = []
         self._measured: Qpos = ()
         self.socket: sockets.Socket | None = self._observations
-        self.due_s = math.inf
+        self.due_s = self._announce_due_s = math.inf
 
     def receive(self, now_s: float) -> Iterator[Reading]:
-        if now_s >= self.due_s:
+        self._count_listeners()
+        self._delivery.check(now_s)
+        if now_s >= self._announce_due_s:
             self._announce_once(now_s)
+        self.due_s = min(self._announce_due_s, self._delivery.due_s)
         for raw in sockets.drain(self._observations):
             try:
                 feedback = decode_feedback(raw.buffer, self._sizes, self._stand_ins)
@@ -69,7 +75,7 @@ class ZmqRobot:
         if self._listeners is None:
             self._unheard = qpos
         elif not self._interrupted:
-            sockets.send(self._actions, encode_action(now_s, qpos))
+            self._send(encode_action(now_s, qpos), now_s)
 
     def announce(self, target: Target, now_s: float) -> None:
         self._announcements = [target] * _REPEATS
@@ -83,7 +89,11 @@ class ZmqRobot:
     def _count_listeners(self) -> None:
         for notice in sockets.drain(self._actions):
             self._interrupted |= self._listeners is not None or self._has_strayed()
-            self._listeners = (self._listeners or 0) + (1 if notice.bytes.startswith(b"\x01") else -1)
+            joined = notice.bytes.startswith(b"\x01")
+            self._listeners = (self._listeners or 0) + (1 if joined else -1)
+            if joined:
+                with suppress(zmq.ZMQError):  # a transport without descriptors
+                    self._delivery.watch(int(notice.get(zmq.SRCFD)))
 
     def _has_strayed(self) -> bool:
         return any(
@@ -93,7 +103,6 @@ class ZmqRobot:
         )
 
     def _refusal(self) -> str:
-        self._count_listeners()
         interrupted, self._interrupted = self._interrupted, False
         if self._listeners == 0:
             return f"The robot has stopped taking actions at {self._endpoint}. Check its node and the link."
@@ -101,5 +110,10 @@ class ZmqRobot:
 
     def _announce_once(self, now_s: float) -> None:
         """Carries the measured pose, not zeros, in case a node mistakes the message for a command."""
-        sockets.send(self._actions, encode_action(now_s, self._measured, self._announcements.pop()))
-        self.due_s = now_s + _REPEAT_S if self._announcements else math.inf
+        self._announce_due_s = now_s + _REPEAT_S if len(self._announcements) > 1 else math.inf
+        self._send(encode_action(now_s, self._measured, self._announcements.pop()), now_s)
+
+    def _send(self, message: bytes, now_s: float) -> None:
+        sockets.send(self._actions, message)
+        self._delivery.note_sent(now_s)
+        self.due_s = min(self._announce_due_s, self._delivery.due_s)

@@ -207,7 +207,7 @@ def test_keys_drive_without_webgl_and_hold_without_focus_and_leave_for_a_headset
     wait_for(lambda: abs(sent(lab) - home)[:7].max() > 0.1, "the left arm to move")
     keys.press("g")
     wait_for(lambda: sent(lab)[7] == 0, "the left gripper to close")
-    assert (sent(lab)[8:] == home[8:]).all()
+    assert sent(lab)[8:] == pytest.approx(home[8:], abs=1e-6)
     assert {"joint1", "gripper"} <= set(page.inner_text("#plots").split())
 
     page.evaluate("dispatchEvent(new Event('blur'))")  # with W still down

@@ -228,22 +228,21 @@ def test_a_command_to_a_dead_control_never_fires_but_a_stop_does(start):
     assert control.next()[0] == QUESTION
 
 
-def test_a_command_that_control_leaves_unanswered_is_followed_by_a_stop(start):
+def test_a_command_that_control_leaves_unanswered_has_expired_when_the_user_is_told(start):
     console = start(timeout_s=2)
     control = console.start_control()
     asked = console.post("/command", command="arm_on")
     control.answer(QUESTION)
-    assert [control.next()[0]["cmd"] for _ in range(2)] == ["web:collect_arm:on", STOP["cmd"]]
+    request, _ = control.next()
     assert asked.result()[0] == 504
+    assert request["expires_s"] <= time.monotonic()
 
 
-def test_a_press_that_was_held_up_before_the_server_is_dropped(start):
-    console = start()
+def test_a_press_expires_by_when_it_was_made_not_by_when_it_arrived(start):
+    console = start(timeout_s=20)
     control = console.start_control()
-    asked = console.post("/command", command="home", seen_s=time.monotonic() - 21)
-    control.answer(QUESTION)
-    assert "too late" in asked.result()[1]["message"]
-    assert control.obey(console, command="redo")[0]["cmd"] == "web:collect_redo"
+    assert control.obey(console, command="home", seen_s=5.0)[0]["expires_s"] == 25.0
+    assert control.obey(console, command="home", seen_s=1e15)[0]["expires_s"] <= time.monotonic() + 20
 
 
 def test_a_stop_overtakes_a_command_and_has_the_last_word(start):

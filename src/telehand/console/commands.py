@@ -1,12 +1,13 @@
 """The console's buttons, on their way to control's channel.
 
 - A command must not lie in a queue and fire later. So it is sent only once control has just answered a
-  question, and if it then goes unanswered, a stop follows it.
+  question, and carries the time after which control must refuse it.
 - A stop has its own socket, is never refused, waits for nothing, and voids a command that it overtakes.
 """
 
 import asyncio
 import itertools
+import math
 import time
 from collections.abc import AsyncIterator
 from typing import Any
@@ -39,7 +40,7 @@ _QUESTION = {"query": "frame"}  # the cheapest
 class _Command(msgspec.Struct, forbid_unknown_fields=True):
     command: str
     task: str = ""
-    seen_s: float | None = None  # `time_s` of the snapshot that the page showed at the press
+    seen_s: float = math.inf  # `time_s` of the snapshot that the page showed at the press
 
 
 class _Reply(msgspec.Struct):
@@ -111,18 +112,17 @@ class Commands:
             return _answer(504, "Control is not answering, so nothing was done. Look at its terminal.")
         if self._stop_count != stops_before:
             return _answer(200, "A stop came first, so nothing was done.")
-        # Control runs on this machine, so its clock is ours.
-        if command.seen_s is not None and time.monotonic() - command.seen_s > self._timeout_s:
-            return _answer(200, "That press arrived too late, so nothing was done. Press again.")
 
-        message = {"cmd": f"web:{_VERBS[command.command]}", "task": command.task}
+        # Control runs on this machine, so its clock is ours.
+        expires_s = min(command.seen_s, time.monotonic()) + self._timeout_s
+        message = {"cmd": f"web:{_VERBS[command.command]}", "task": command.task, "expires_s": expires_s}
         reply = await self._commands.ask(message, self._timeout_s)
-        if reply and self._stop_count == stops_before:
-            return _answer(200, reply.message or reply.error, reply.accepted)
-        self._commands.tell(_STOP)
-        if reply:
-            return _answer(200, "A stop came at the same moment. ARM is off.")
-        return _answer(504, "Control stopped answering. If it comes back, it turns ARM off.")
+        if self._stop_count != stops_before:
+            self._commands.tell(_STOP)  # in case control read the stop first
+            return _answer(200, "A stop came at the same moment, and has the last word.")
+        if reply is None:
+            return _answer(504, "Control stopped answering. The command will not run later.")
+        return _answer(200, reply.message or reply.error, reply.accepted)
 
     async def _listening(self, _: web.Application) -> AsyncIterator[None]:
         lines = (self._commands, self._stops)

@@ -1,7 +1,9 @@
 """From command messages to what a hand may be sent. Whatever is refused comes with words for the log."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import le
 
 import numpy as np
 
@@ -35,7 +37,7 @@ def route(payloads: Iterable[bytes]) -> Routed:
                         f"ignored a command for the group {repr(group)[1:]}. "
                         f"The groups are {' and '.join(GROUP_NAMES.values())}"
                     )
-            elif np.abs(values).max() <= _LARGEST:  # false for NaN
+            elif math.hypot(*values.ravel().tolist()) <= _LARGEST:  # false for NaN
                 routed.entries[group] = values
             else:
                 routed.refusals[group] = f"{group} hand: dropped a command with a value that is not finite"
@@ -44,7 +46,10 @@ def route(payloads: Iterable[bytes]) -> Routed:
 
 def fit(entry: Floats, model: HandModel, normalized: bool) -> tuple[Floats, str | None]:
     """The 3 x joints to send, and a warning if a position was out of range. Acceleration is not sent."""
-    position, velocity, _, effort = entry[:, : model.joints]
+    position, velocity, _, effort = entry[:, : model.joints].tolist()
+    low, high = model.open_rad.tolist(), model.closed_rad.tolist()
+    if not normalized and all(map(le, low + position, position + high)):  # the usual case, and much quicker
+        return np.array((position, velocity, effort)), None
     wanted_rad = model.to_radians(position) if normalized else position
     pvc = np.array((np.minimum(np.maximum(wanted_rad, model.open_rad), model.closed_rad), velocity, effort))
     # A position that was read from the hand comes back through float32.

@@ -13,7 +13,7 @@ import mujoco
 
 from telehand import geometry as g
 from telehand.geometry import Vec3
-from telehand.kinematics.digit import Aim, Bend, Digit
+from telehand.kinematics.digit import Aim, Bend, Digit, clamp
 from telehand.kinematics.human_hand import KNUCKLES, THUMB_TIP, HumanHand, read_hand
 from telehand.robots.description import Group, Robot
 
@@ -60,7 +60,8 @@ class FingerRetargeter:
         for digit, aim in zip(self._digits, aims, strict=True):
             bend = digit.solve(aim)
             for slot, joint in digit.slots:
-                position_rad[slot] = min(position_rad[slot] + bend[joint], self._closed_rad[slot])
+                angle_rad, closed_rad = position_rad[slot] + bend[joint], self._closed_rad[slot]
+                position_rad[slot] = angle_rad if angle_rad < closed_rad else closed_rad
         return position_rad
 
     def targets(self, joints_xr_m: Sequence[float]) -> list[Vec3] | None:
@@ -85,14 +86,16 @@ class FingerRetargeter:
         return [thumb, *fingers]
 
     def _aim_finger(self, hand: HumanHand, at: int) -> Aim:
-        finger = self._fingers[at]
-        knuckle_m, next_m, _, tip_m = hand.joints_palm_m[KNUCKLES[at] : KNUCKLES[at] + 4]
+        finger, joints_m, knuckle = self._fingers[at], hand.joints_palm_m, KNUCKLES[at]
+        knuckle_m, next_m, tip_m = joints_m[knuckle], joints_m[knuckle + 1], joints_m[knuckle + 3]
         across_m, out_m, along_m = g.subtract(tip_m, knuckle_m)
         # This frame's bones, not an average: near straight, 1 mm of mismatch would bend a joint by 0.3 rad.
         # And the whole chord, so that spreading a finger does not curl it.
         chord_m = math.hypot(across_m, out_m, along_m) * finger.reach_m / hand.finger_lengths_m[at]
-        bone_m = g.subtract(next_m, knuckle_m)
-        spread_rad = math.atan2(bone_m[0], math.hypot(*bone_m[1:])) - finger.sideways_rad
+        spread_rad = 0.0
+        if finger.swivels:
+            bone_m = g.subtract(next_m, knuckle_m)
+            spread_rad = math.atan2(bone_m[0], math.hypot(*bone_m[1:])) - finger.sideways_rad
         return Aim(spread_rad, cmath.rect(chord_m, math.atan2(out_m, along_m)))
 
     def _aim_thumb(self, hand: HumanHand) -> Aim:
@@ -110,11 +113,11 @@ class FingerRetargeter:
         """How much this finger pinches, from 0 to 1."""
         knuckle_m, tip_m = hand.joints_palm_m[KNUCKLES[at]], hand.joints_palm_m[KNUCKLES[at] + 3]
         near = _ramp(math.dist(tip_m, hand.joints_palm_m[THUMB_TIP]) / self._size, *_PINCH_RAMP_M)
-        return near * _ramp(math.dist(tip_m, knuckle_m) / hand.finger_lengths_m[at], *_UNCURLED_RAMP)
+        return near and near * _ramp(math.dist(tip_m, knuckle_m) / hand.finger_lengths_m[at], *_UNCURLED_RAMP)
 
 
 def _ramp(value: float, none_at: float, full_at: float) -> float:
-    return min(max((value - none_at) / (full_at - none_at), 0.0), 1.0)
+    return clamp((value - none_at) / (full_at - none_at), 1.0)
 
 
 def _pinch(model: Any, data: Any, thumb: Digit, finger: Digit) -> tuple[Aim, Aim]:

@@ -9,7 +9,6 @@ in time is replaced by an empty one. (DDS's own lifespan would need the two host
 import math
 import time
 from collections.abc import Collection, Iterator
-from typing import Any
 
 import numpy as np
 
@@ -19,16 +18,16 @@ from telehand.links.fourier_listener import NEWER, FourierListener
 from telehand.links.fourier_view import FourierView, Unusable
 from telehand.links.robot import Observation, Reading, Touch
 from telehand.links.sockets import Socket
-from telehand.protocol import aurora, cdr, dds_types, hand_messages
+from telehand.protocol import aurora, dds_types
+from telehand.protocol.fourier_commands import Commands
 from telehand.protocol.robot import Qpos, Target
 from telehand.robots.description import Robot
 
-_POLL_S = 0.01  # DDS offers nothing that control's poller could wait on
+# DDS offers nothing that control's poller could wait on. Polling soon after each command, and otherwise
+# more slowly than a headset's frames come, keeps it out of the next frame's way.
+_POLL_S, _POLL_AFTER_COMMAND_S = 0.015, 0.003
 _SURVEY_S = 0.5
 _INTERRUPTED = "The robot has restarted, or was out of reach for a while."
-# As Fourier's own client fills them in.
-_NO_HEADER = {"stamp": {"sec": 0, "nanosec": 0}, "frame_id": ""}
-_PLAIN_POSITION = {"group_motion_state": 0, "control_type": 0, "motor_mode": 0, "velocity": (), "effort": ()}
 
 
 class FourierRobot:
@@ -41,10 +40,8 @@ class FourierRobot:
         self._hand_commands = dds.writer(dds_types.COMMAND, durable=False)
         # These are never read. They only count who else writes there.
         self._watched = {topic.name: dds.reader(topic) for topic in (aurora.GROUP_CMD, dds_types.COMMAND)}
-        self._blanks = {
-            self._arm_commands: _arm_command([]),
-            self._hand_commands: hand_messages.encode_command(0, {}),
-        }
+        self._encode = encode = Commands()
+        self._blanks = {self._arm_commands: encode.arms({}), self._hand_commands: encode.hands(0, {})}
         self._written_s: dict[Writer, float] = {}
         self._timeout_s = config.feedback_timeout_s
         self._survey_due_s, self._joints_s = 0.0, -math.inf
@@ -84,23 +81,19 @@ class FourierRobot:
                 yield Touch(arm.name, arm.side, touch.pads)
 
     def publish(self, qpos: Qpos, hands: Collection[str], now_s: float) -> None:
-        groups, fingers = [], {}
+        joints, fingers = {}, {}
         for arm in self._view.arms:
-            group = {
-                "group_name": aurora.ARM_GROUPS[arm.side],
-                "position": qpos[self._robot.joint_slots[arm.name]],
-            }
-            groups.append(group | _PLAIN_POSITION)
+            joints[arm.side] = qpos[self._robot.joint_slots[arm.name]]
             if arm.name in hands:
-                pvc = fingers[arm.side] = np.zeros((3, arm.hand_model.joints))
-                pvc[0] = qpos[self._robot.finger_slots[arm.name]]
+                fingers[arm.side] = qpos[self._robot.finger_slots[arm.name]]
                 if self._view.hands.info.normalized:
-                    pvc[0] = arm.hand_model.to_closure(pvc[0])
+                    fingers[arm.side] = tuple(arm.hand_model.to_closure(np.array(fingers[arm.side])))
         if fingers:
-            self._hand_commands.write(hand_messages.encode_command(time.time_ns(), fingers))
+            self._hand_commands.write(self._encode.hands(time.time_ns(), fingers))
             self._written_s[self._hand_commands] = now_s
-        self._arm_commands.write(_arm_command(groups))
+        self._arm_commands.write(self._encode.arms(joints))
         self._written_s[self._arm_commands] = now_s
+        self.due_s = min(self.due_s, now_s + _POLL_AFTER_COMMAND_S)
 
     def announce(self, target: Target, now_s: float) -> None:
         """Aurora has no such message."""
@@ -133,7 +126,3 @@ class FourierRobot:
             self._refusal = f"Several robots answer on {self._dds}. Give each its own domain."
         elif self._arm_commands.matched < 2:  # one is our own reader
             self._refusal = f"The robot does not read {aurora.GROUP_CMD.name}."
-
-
-def _arm_command(groups: list[dict[str, Any]]) -> bytes:
-    return cdr.encode(aurora.GROUP_CMD.kind, {"header": _NO_HEADER, "group_cmd": groups, "ex_data": []})

@@ -6,7 +6,9 @@ Cyclone's own serialiser is not used: it raises on a `char` above 0x7F, and a pe
 
 import struct
 from array import array
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 from telehand.errors import BadMessage
@@ -40,6 +42,7 @@ class Many:
 
 
 Kind = str | Struct | Many
+_Read = Callable[[bytes, int], tuple[Any, int]]  # from a body and a place in it, to a value and its end
 
 
 def encode(kind: Struct, value: dict[str, Any]) -> bytes:
@@ -76,38 +79,59 @@ def decode(kind: Struct, payload: bytes) -> dict[str, Any]:
     if payload[:2] not in (LITTLE_ENDIAN[:2], BIG_ENDIAN[:2]):
         raise BadMessage(f"{kind.name} is not in XCDR1: it starts with {payload[:2].hex(' ') or 'nothing'}")
     try:
-        value: dict[str, Any] = _Reader(payload).read(kind)
-    except EOFError:
+        value: dict[str, Any] = _reader(kind, "<" if payload[1] else ">")(payload[4:], 0)[0]
+    except (EOFError, struct.error):
         raise BadMessage(f"{kind.name} is cut short at {len(payload)} bytes") from None
     return value
 
 
-class _Reader:
-    def __init__(self, payload: bytes) -> None:
-        self._order = "<" if payload[1] else ">"
-        self._body = payload[4:]
-        self._at = 0
+@cache
+def _reader(kind: Kind, order: str) -> _Read:
+    """Built once for each type, so that a message costs no look at its description."""
+    if isinstance(kind, Struct):
+        return partial(_read_struct, [(name, _reader(field, order)) for name, field in kind.fields.items()])
+    if isinstance(kind, Many):
+        read_count = _reader(UINT32, order) if kind.length is None else lambda _, at: (kind.length, at)
+        if kind.typecode:
+            return partial(_read_numbers, read_count, kind.typecode, order == ">")
+        return partial(_read_items, read_count, _reader(kind.item, order))
+    if kind == STRING:
+        return partial(_read_string, _reader(Many(UINT8), order))
+    return partial(_read_number, struct.Struct(order + kind))
 
-    def read(self, kind: Kind) -> Any:
-        if isinstance(kind, Struct):
-            return {name: self.read(field) for name, field in kind.fields.items()}
-        if isinstance(kind, Many):
-            count = self.read(UINT32) if kind.length is None else kind.length
-            if kind.typecode is None:
-                return [self.read(kind.item) for _ in range(count)]
-            numbers = array(kind.typecode)
-            if count:
-                numbers.frombytes(self._take(count, numbers.itemsize))
-            if self._order == ">":
-                numbers.byteswap()
-            return numbers
-        if kind == STRING:
-            return self._take(self.read(UINT32), 1).removesuffix(b"\0").decode(errors="replace")
-        return struct.unpack(self._order + kind, self._take(1, struct.calcsize(kind)))[0]
 
-    def _take(self, count: int, size: int) -> bytes:
-        start = self._at + -self._at % size
-        self._at = start + count * size
-        if self._at > len(self._body):
+def _read_struct(fields: list[tuple[str, _Read]], body: bytes, at: int) -> tuple[Any, int]:
+    value = {}
+    for name, read in fields:
+        value[name], at = read(body, at)
+    return value, at
+
+
+def _read_items(read_count: _Read, read: _Read, body: bytes, at: int) -> tuple[Any, int]:
+    items, (count, at) = [], read_count(body, at)
+    for _ in range(count):
+        item, at = read(body, at)
+        items.append(item)
+    return items, at
+
+
+def _read_numbers(read_count: _Read, typecode: str, swap: bool, body: bytes, at: int) -> tuple[Any, int]:
+    numbers, (count, at) = array(typecode), read_count(body, at)
+    if count:
+        start = at + -at % numbers.itemsize
+        if (at := start + count * numbers.itemsize) > len(body):
             raise EOFError
-        return self._body[start : self._at]
+        numbers.frombytes(body[start:at])
+        if swap:
+            numbers.byteswap()
+    return numbers, at
+
+
+def _read_string(read_bytes: _Read, body: bytes, at: int) -> tuple[Any, int]:
+    text, at = read_bytes(body, at)
+    return text.tobytes().removesuffix(b"\0").decode(errors="replace"), at
+
+
+def _read_number(layout: struct.Struct, body: bytes, at: int) -> tuple[Any, int]:
+    at += -at % layout.size
+    return layout.unpack_from(body, at)[0], at + layout.size

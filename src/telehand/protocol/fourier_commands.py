@@ -1,0 +1,60 @@
+"""The commands that control sends a Fourier robot on every tick.
+
+Only the positions change from one to the next. So each is encoded once, and then has them written in.
+"""
+
+import struct
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from telehand.protocol import aurora, cdr, hand_messages
+from telehand.protocol.hand_models import Side
+
+# As Fourier's own client fills them in.
+_NO_HEADER = {"stamp": {"sec": 0, "nanosec": 0}, "frame_id": ""}
+_PLAIN_POSITION = {"group_motion_state": 0, "control_type": 0, "motor_mode": 0, "velocity": (), "effort": ()}
+_STAMP, _STAMP_AT = struct.Struct("<iI"), 4
+
+Positions = Mapping[Side, Sequence[float]]
+
+
+def _arms(positions: Positions) -> bytes:
+    groups = [
+        {"group_name": aurora.ARM_GROUPS[side], "position": values} | _PLAIN_POSITION
+        for side, values in positions.items()
+    ]
+    return cdr.encode(aurora.GROUP_CMD.kind, {"header": _NO_HEADER, "group_cmd": groups, "ex_data": []})
+
+
+def _hands(positions: Positions) -> bytes:
+    pvc = {side: np.outer((1, 0, 0), values) for side, values in positions.items()}
+    return hand_messages.encode_command(0, pvc)
+
+
+class Commands:
+    """A side that is left out gets no entry. Each side keeps its number of joints."""
+
+    def __init__(self) -> None:
+        self._forms: dict[object, tuple[bytearray, list[tuple[struct.Struct, int]]]] = {}
+
+    def arms(self, positions: Positions) -> bytes:
+        return bytes(self._filled(_arms, positions))
+
+    def hands(self, stamp_ns: int, positions: Positions) -> bytes:
+        message = self._filled(_hands, positions)
+        _STAMP.pack_into(message, _STAMP_AT, *divmod(stamp_ns, 10**9))
+        return bytes(message)
+
+    def _filled(self, encode: Callable[[Positions], bytes], positions: Positions) -> bytearray:
+        if (key := (encode, *positions)) not in self._forms:
+            marks = {side: [(at + 1) / 7] * len(positions[side]) for at, side in enumerate(positions)}
+            message, gaps = bytearray(encode(marks)), []
+            for values in marks.values():
+                layout = struct.Struct(f"<{len(values)}d")
+                gaps.append((layout, message.index(layout.pack(*values))))
+            self._forms[key] = message, gaps
+        message, gaps = self._forms[key]
+        for (layout, at), values in zip(gaps, positions.values(), strict=True):
+            layout.pack_into(message, at, *values)
+        return message

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from telehand.bench.systems import Testbed
+from telehand.errors import UserError
 
 RATES_HZ = (72, 90, 120, 900)
 
@@ -75,10 +76,13 @@ def at_rate(bed: Testbed, rate_hz: int, seconds: float) -> Rate:
             if seq == bed.rig.headset.seq:  # else the answer was slow, and more frames went out
                 return seq, received
 
-    if not bed.following:
-        bed.engage()
-    before = counts()
-    delays_s = bed.rig.run(seconds, rate_hz)
+    for _ in range(5):
+        bed.measure(0.2)  # engages again, if a stall has tripped a guard
+        before = counts()
+        if delays_s := bed.rig.run(seconds, rate_hz):
+            break
+    else:
+        raise UserError(f"No frame at {rate_hz} Hz came out as an action. Try again on an idle machine.")
     sent, received = (now - then for now, then in zip(counts(), before, strict=True))
     fifth = max(len(delays_s) // 5, 1)
     first, last = delay_of(delays_s[:fifth]), delay_of(delays_s[-fifth:])

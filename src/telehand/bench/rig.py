@@ -12,6 +12,7 @@ import struct
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from typing import Any
 
 import numpy as np
 import zmq
@@ -22,6 +23,7 @@ from telehand.links.sockets import Context
 from telehand.protocol.robot import decode_action, encode_observation
 from telehand.robots.description import Robot
 from telehand.sim.headset import VirtualHeadset
+from telehand.teleop.gate import SETTLE_S
 
 TOKEN = "bench"
 FRAME_HZ, FEEDBACK_HZ, CAMERA_HZ = 90, 90, 30
@@ -44,10 +46,21 @@ class Rig:
         self._actions.subscribe(b"")
         self._actions.bind(self.endpoint("action"))
         self._pictures: Iterator[bytearray | None] = itertools.repeat(None)
-        self._link, self._phase_rad = socket.socket(), 0.0
+        self._link, self._phase_rad, self._observed_s = socket.socket(), 0.0, -math.inf
+        self.sent_s: dict[int, float] = {}  # by tag: the frames of this run that have had no answer
 
     def endpoint(self, name: str) -> str:
         return f"tcp://127.0.0.1:{self.ports[name]}"
+
+    def settings(self) -> str:
+        """The lines of a config that lead to this robot."""
+        state, action = self.endpoint("state"), self.endpoint("action")
+        return f'transport = {{ sub_endpoint = "{state}", pub_endpoint = "{action}" }}\n'
+
+    def take_hold(self) -> None:
+        for buttons, seconds in (((), 0.3), (("left.grip", "right.grip"), 1.3), ((), 0.1)):
+            self.headset.down = set(buttons)
+            self.run(seconds)
 
     def close(self) -> None:
         self._link.close()
@@ -83,22 +96,26 @@ class Rig:
     def run(self, seconds: float, rate_hz: float = FRAME_HZ) -> list[float]:
         """Returns the delay of each frame that came out as an action of its own."""
         frame_s = state_s = time.monotonic()
-        frames, waiting, delays_s = round(seconds * rate_hz), dict[int, float](), []
+        frames, delays_s = round(seconds * rate_hz), []
+        self.sent_s.clear()
         end_s = frame_s + seconds + 0.02
         while (now_s := time.monotonic()) < end_s or frames:
             if now_s >= state_s:
                 # A little off its rate, so that observations meet frames at every phase.
                 state_s = max(state_s + 0.99 / FEEDBACK_HZ, now_s)
+                self._observed_s = now_s
                 self._observe(now_s)
             if frames and now_s >= frame_s:
                 frames, frame_s = frames - 1, frame_s + 1 / rate_hz
-                message = self._next_frame(1 / rate_hz)
-                waiting[round(self.headset.triggers["left"] * 1000)] = time.perf_counter()
+                tag, frame = self._next_frame(1 / rate_hz)
+                text = json.dumps(frame).encode()
+                message = struct.pack("!BBHI", 0x81, 0xFE, len(text), 0) + text
+                self.sent_s[tag] = time.perf_counter()
                 self._link.sendall(message)
             wait_s = min(state_s, frame_s if frames else end_s) - time.monotonic()
             if self._actions.poll(max(math.ceil(wait_s * 1000), 0)):
                 arrived_s = time.perf_counter()
-                if (sent_s := waiting.pop(self._read_tag(), None)) is not None:
+                if (sent_s := self.sent_s.pop(self._read_tag(), None)) is not None:
                     delays_s.append(arrived_s - sent_s)
         with suppress(BlockingIOError):
             self._link.recv(1 << 16, socket.MSG_DONTWAIT)  # pings and answers
@@ -109,7 +126,8 @@ class Rig:
         while self._actions.poll(0):
             self._read_tag()
         self._measured = self.command.copy()
-        self.run(0.1)
+        was_idle = time.monotonic() - self._observed_s > 0.1
+        self.run(0.1 + was_idle * SETTLE_S)  # control lets a robot settle after a gap in its feedback
 
     def _observe(self, now_s: float) -> None:
         self._measured += (self.command - self._measured) / (1 + _SERVO_LAG_S * FEEDBACK_HZ)
@@ -121,7 +139,7 @@ class Rig:
             full[: len(head)], full[-len(tail) :] = head, tail
             self._state.send(full, copy=False)
 
-    def _next_frame(self, period_s: float) -> bytes:
+    def _next_frame(self, period_s: float) -> tuple[int, dict[str, Any]]:
         if self.moving:
             self._phase_rad = at = self._phase_rad + math.pi * period_s
             offset_m = (0.05 * math.sin(at), 0.06 * math.sin(1.3 * at), 0.03 * (1 - math.cos(at)))
@@ -129,8 +147,7 @@ class Rig:
             for hand, (position_m, _) in self._rest.items():
                 self.headset.xr_from_grip[hand] = g.Pose(g.add(position_m, offset_m), turn)
             self.headset.triggers["left"] = 0.25 + (self.headset.seq % _TAGS) / 1000
-        text = json.dumps(self.headset.next_frame()).encode()
-        return struct.pack("!BBHI", 0x81, 0xFE, len(text), 0) + text
+        return round(self.headset.triggers["left"] * 1000), self.headset.next_frame()
 
     def _read_tag(self) -> int:
         message, robot = self._actions.recv(), self.robot

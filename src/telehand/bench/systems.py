@@ -1,5 +1,6 @@
 """Starts what is measured, on free loopback ports: a real station, the floor, and pages that watch."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,9 @@ import zmq
 
 from telehand.bench.rig import TOKEN, Rig
 from telehand.errors import UserError
-from telehand.robots.description import read_robot
+from telehand.links.private_files import STATE_VARIABLE
+from telehand.links.sockets import Context
+from telehand.robots.description import Robot, read_robot
 
 _PATIENCE_S = 60.0
 
@@ -31,16 +34,17 @@ def running(module: str, *arguments: object, **options: Any) -> Iterator["subpro
 class Testbed:
     """`telehand collect`, with both arms following."""
 
-    def __init__(self, stack: ExitStack, preset: str) -> None:
+    def __init__(
+        self, stack: ExitStack, preset: str, make_rig: Callable[[Context, Robot], Rig] = Rig
+    ) -> None:
         self._stack, self._context = stack, zmq.Context()
         stack.callback(self._context.destroy, 0)
-        self.rig = rig = stack.enter_context(closing(Rig(self._context, read_robot(preset))))
+        self.rig = rig = stack.enter_context(closing(make_rig(self._context, read_robot(preset))))
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="telehand-bench-")))
         (self.folder / "bench.toml").write_text(
             f'_base_ = "{preset}"\n'
             f"control_channel = {{ enabled = true, port = {rig.ports['channel']} }}\n"
-            f'transport.sub_endpoint = "{rig.endpoint("state")}"\n'
-            f'transport.pub_endpoint = "{rig.endpoint("action")}"\n'
+            f"{rig.settings()}"
             f'collection.teleop.client.endpoint = "{rig.endpoint("vr")}"\n'
             f'collection.teleop.client.ack_endpoint = "{rig.endpoint("ack")}"\n'
         )
@@ -48,7 +52,11 @@ class Testbed:
         flags += ["--with-node", "--port", rig.ports["page"], "--web-port", rig.ports["console"]]
         self._log = self.folder / "log.txt"
         log = stack.enter_context(self._log.open("w"))
-        self.launcher = stack.enter_context(running("telehand", "collect", *flags, stderr=log))
+        # Its own state, so that its flight records push out none of the user's.
+        environment = os.environ | {STATE_VARIABLE: str(self.folder / "state")}
+        self.launcher = stack.enter_context(
+            running("telehand", "collect", *flags, stderr=log, env=environment)
+        )
         self._channel = self._context.socket(zmq.REQ)
         self._channel.connect(rig.endpoint("channel"))
         rig.connect()
@@ -97,9 +105,7 @@ class Testbed:
         self.until(lambda: self.ask(query="status")["data"]["teleop"]["neutral"], "the first frames")
         self.ask(cmd="web:collect_arm:off")
         self.until(lambda: self.ask(cmd="web:collect_arm:on")["accepted"], "ARM on")
-        for buttons, seconds in (((), 0.3), (("left.grip", "right.grip"), 1.3), ((), 0.1)):
-            self.rig.headset.down = set(buttons)
-            self.rig.run(seconds)
+        self.rig.take_hold()
         self.rig.moving = True
         self.rig.run(0.3)
 
@@ -112,7 +118,7 @@ class Testbed:
         for _ in range(5):
             self.rig.wake()
             delays_s = self.rig.run(seconds, rate_hz)
-            if self.following:
+            if delays_s and self.following:
                 return delays_s
             self.engage()
         raise UserError("The arms keep losing their authorization. Try again on an idle machine.")

@@ -1,0 +1,256 @@
+"""From a bare-hand browser frame to the hand driver's write: Telehand beside bare relays over the same hops.
+
+    .venv/bin/python benchmarks/hand_path.py [--rounds 20]
+
+This process is the headset, at 90 Hz, and a GR-3's body controller. Telehand's way is the real node, control
+and hand bridge, with IK on both arms and retargeting of both FDH-12. The relays are three processes too:
+WebSocket to ZMQ, ZMQ to DDS, DDS to the drivers. The two take turns of a second. DDS stays on the loopback.
+
+A frame's delay ends when the later of the two hands is written. A write counts only if it holds exactly the
+angles that this frame's ring and little fingers retarget to, which no other frame of the turn shares.
+"""
+
+import argparse
+import math
+import multiprocessing
+import random
+import re
+import sys
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from functools import partial
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import zmq
+
+from telehand.bench.measures import delay_of
+from telehand.bench.rig import FRAME_HZ, Rig
+from telehand.bench.systems import Testbed, running
+from telehand.config.dds import LOOPBACK, DdsConfig
+from telehand.config.hands import HandsConfig
+from telehand.hands.bridge import Bridge
+from telehand.hands.driver import Reading
+from telehand.hands.simulated import SimulatedHand
+from telehand.kinematics.fingers import FingerRetargeter
+from telehand.links.dds import DdsLink
+from telehand.protocol import aurora, cdr
+from telehand.protocol.dds_types import COMMAND
+from telehand.protocol.hand_models import FDH12, SIDES, Side
+from telehand.robots.description import Robot
+from telehand.sim.aurora import _group_state
+
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+from tests.support import human_hands as human
+
+POSES = 360  # in one round of the fingers' motion, which is slow enough for the speed limit
+TELLING = slice(5, 9)  # the ring and little fingers, whose angles depend on nothing but the frame
+COMMAND_BYTES = 2252
+
+Write = tuple[float, Side, Any]
+
+
+def hand_pose(number: int) -> np.ndarray:
+    hand = human.pose("relaxed")
+    for at, finger in enumerate(human.FINGERS):
+        curl = 30 + 15 * math.sin(2 * math.pi * number / POSES + 1.5 * at)
+        hand = human.bent(hand, finger, (curl, curl, curl / 2))
+    return hand
+
+
+class StampingHand(SimulatedHand):
+    """It is where it was last sent, so that simulating it takes nothing from the bridge."""
+
+    def __init__(self, side: Side, log: list[Write]) -> None:
+        super().__init__(side, FDH12)
+        self._side, self._log, self._reading = side, log, super().read()
+
+    def write(self, pvc: Any) -> None:
+        self._log.append((time.perf_counter(), self._side, pvc))
+        self.target = pvc
+
+    def read(self) -> Reading:
+        return self._reading if self.target is None else Reading(self.target, self._reading.pads)
+
+
+def bridge(link: DdsLink, hands: dict[Side, StampingHand]) -> None:
+    Bridge(link, hands, HandsConfig(dds=link.config)).run()
+
+
+def dds_to_drivers(link: DdsLink, hands: dict[Side, StampingHand]) -> None:
+    reader = link.reader(COMMAND, reliable=True, depth=16)
+    waiter = link.waiter(reader)
+    while True:
+        waiter.wait(1.0)
+        for payload, _ in reader.take():
+            for hand in hands.values():
+                hand.write(payload)
+
+
+def zmq_to_dds(source: str, dds: DdsConfig) -> None:
+    subscriber = zmq.Context().socket(zmq.SUB)
+    subscriber.subscribe(b"")
+    subscriber.connect(source)
+    writer = DdsLink(dds).writer(COMMAND, durable=False)
+    while True:
+        writer.write(cdr.LITTLE_ENDIAN + subscriber.recv()[: COMMAND_BYTES - 4])
+
+
+def serve_hands(drive: Callable[..., None], dds: DdsConfig, pipe: Connection) -> None:
+    """Hands over the writes whenever it is asked."""
+    log: list[Write] = []
+    hands = {side: StampingHand(side, log) for side in SIDES}
+    threading.Thread(target=drive, args=(DdsLink(dds), hands), daemon=True).start()
+    while pipe.recv():
+        writes = log[:]
+        del log[: len(writes)]
+        pipe.send(writes)
+
+
+def spawn(stack: ExitStack, target: Callable[..., None], *arguments: object) -> None:
+    child = multiprocessing.get_context("spawn").Process(target=target, args=arguments)
+    child.start()
+    stack.callback(child.join)
+    stack.callback(child.terminate)
+
+
+class BareHands(Rig):
+    """The floor's rig: bare hands at one end, stamping drivers at the other."""
+
+    drive = staticmethod(dds_to_drivers)
+
+    def __init__(self, stack: ExitStack, context: zmq.Context, robot: Robot) -> None:
+        super().__init__(context, robot)
+        self.dds = DdsConfig(
+            domain=random.randrange(1, 100), interface=LOOPBACK, ros=False, namespace=f"b{uuid.uuid4().hex}"
+        )
+        self._pipe, theirs = multiprocessing.Pipe()
+        spawn(stack, serve_hands, self.drive, self.dds, theirs)
+        poses = list(map(hand_pose, range(POSES)))
+        # Rounded as the page sends them.
+        self.joints = {
+            side: [np.round(human.as_sent(pose, side), 5).tolist() for pose in poses] for side in SIDES
+        }
+        self.actions: list[str] = []
+
+    def run(self, seconds: float, rate_hz: float = FRAME_HZ) -> list[float]:
+        super().run(seconds, rate_hz)
+        self._pipe.send(True)
+        written_s: dict[Side, dict[int, float]] = {side: {} for side in SIDES}
+        for at_s, side, content in self._pipe.recv():
+            if at_s > self.sent_s.get(pose := self.pose_of(side, content), math.inf):
+                written_s[side].setdefault(pose, at_s)
+        left, right = written_s.values()
+        return [max(left[pose], right[pose]) - self.sent_s[pose] for pose in left if pose in right]
+
+    def pose_of(self, side: Side, content: Any) -> int | None:
+        return int(re.search(rb'"seq": (\d+)', content)[1]) % POSES
+
+    def _next_frame(self, period_s: float) -> tuple[int, dict[str, Any]]:
+        _, frame = super()._next_frame(period_s)
+        pose = frame["seq"] % POSES
+        for side, hand in frame["controllers"].items():
+            hand |= {
+                "profiles": ["generic-hand"],
+                "buttons": [],
+                "axes": [],
+                "joints": self.joints[side][pose],
+            }
+        frame["actions"], self.actions = self.actions, []
+        return pose, frame
+
+
+class Humanoid(BareHands):
+    """Adds the real bridge, and an Aurora whose arms are where they were last sent."""
+
+    drive = staticmethod(bridge)
+
+    def __init__(self, stack: ExitStack, context: zmq.Context, robot: Robot) -> None:
+        super().__init__(stack, context, robot)
+        link = stack.enter_context(DdsLink(self.dds))
+        topics = (aurora.AURORA_STATE, aurora.GROUP_STATE)
+        self._writers = {topic: link.writer(topic, durable=True) for topic in topics}
+        self._commands = link.reader(aurora.GROUP_CMD)
+        self._groups = {"left_leg": [0] * 6, "right_leg": [0] * 6, "waist": [0] * 3, "head": [0] * 2}
+        self._poses: dict[tuple[Side, bytes], int] = {}
+        for arm in robot.arms:
+            self._groups[aurora.ARM_GROUPS[arm.side]] = robot.initial_qpos[robot.joint_slots[arm.name]]
+            retarget = FingerRetargeter(robot, arm).retarget
+            for pose, joints in enumerate(self.joints[arm.side]):
+                self._poses[arm.side, np.array(retarget(joints))[TELLING].tobytes()] = pose
+        assert len(self._poses) == 2 * POSES, "two frames would have the same answer"
+        self.arm_moves = dict.fromkeys(aurora.ARM_GROUPS.values(), 0)
+
+    def settings(self) -> str:
+        return (
+            'transport.disabled_cameras = ["head"]\n'
+            f'transport.dds = {{ domain = {self.dds.domain}, interface = "{LOOPBACK}", ros = false, '
+            f'namespace = "{self.dds.namespace}" }}\n'
+        )
+
+    def take_hold(self) -> None:
+        self.run(0.3)
+        self.actions = ["both"]
+        self.run(2.0)  # the fingers catch up at their speed limit
+
+    def pose_of(self, side: Side, content: Any) -> int | None:
+        return self._poses.get((side, content[0, TELLING].tobytes()))
+
+    def _observe(self, now_s: float) -> None:
+        for payload, _ in self._commands.take():
+            for group in cdr.decode(aurora.GROUP_CMD.kind, payload)["group_cmd"]:
+                self.arm_moves[group["group_name"]] += group["position"] != self._groups[group["group_name"]]
+                self._groups[group["group_name"]] = group["position"]
+        fields = {
+            "header": {"stamp": {"sec": 0, "nanosec": 0}, "frame_id": ""},
+            "velocity_command_source": 0,
+            "whole_body_fsm_state": aurora.UPPER_BODY_USER_COMMAND,
+            "upper_body_fsm_state": 0,
+            "allow_upper_body_override": True,
+            "group_motion_state": [0] * aurora.MOTION_STATES,
+            "group_state": [_group_state(name, *[joints] * 3) for name, joints in self._groups.items()],
+            "stable_level": 200,
+            "ex_data": [],
+        }
+        for topic, writer in self._writers.items():
+            writer.write(cdr.encode(topic.kind, fields))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--rounds", type=int, default=20, help="seconds for each side")
+    rounds = parser.parse_args().rounds
+    with ExitStack() as stack:
+        context = zmq.Context()
+        stack.callback(context.destroy, 0)
+        bed = Testbed(stack, "gr3_fdh12", partial(Humanoid, stack))
+        floor = stack.enter_context(closing(BareHands(stack, context, bed.rig.robot)))
+        stack.enter_context(
+            running("telehand.bench.relays", "websocket", floor.ports["page"], floor.endpoint("vr"))
+        )
+        spawn(stack, zmq_to_dds, floor.endpoint("vr"), floor.dds)
+        floor.connect()
+        floor.moving = True
+        bed.until(lambda: floor.run(0.1), "the relays to start")
+        ours, bare, moved = [], [], 0
+        for _ in range(rounds):
+            floor.wake()
+            bare += floor.run(1.0)
+            before = dict(bed.rig.arm_moves)
+            ours += bed.measure(1.0)
+            moved += min(count - before[arm] for arm, count in bed.rig.arm_moves.items())
+    print(f"{'Frame to both writes, ms':26}{'median':>8}{'p99':>8}   frames answered exactly")
+    delays = {"Telehand": delay_of(ours), "bare relays": delay_of(bare)}
+    for name, delay in delays.items():
+        print(f"{name:26}{delay.median_ms:8.2f}{delay.p99_ms:8.2f}   {delay.frames} of {rounds * FRAME_HZ}")
+    median, p99, _ = np.divide(*delays.values())
+    print(f"{'ratio':26}{median:8.2f}{p99:8.2f}\nThe robot saw each arm move at least {moved} times.")
+
+
+if __name__ == "__main__":
+    main()

@@ -37,12 +37,19 @@ HTMLCanvasElement.prototype.getContext = function (kind, options) {
   return kind === '2d' ? real.call(this, kind, options) : null;
 };
 """
-_KEEP_PICTURE = _NO_WEBGL.replace("null", "real.call(this, kind, {...options, preserveDrawingBuffer: true})")
-# The viewport's own timer is shorter, so its drawing comes first however slow the machine is.
+# Passes for a graphics card, with which the twin is drawn at the next frame, and keeps what was drawn.
+_KEEP_PICTURE = """
+const real = HTMLCanvasElement.prototype.getContext;
+HTMLCanvasElement.prototype.getContext = function (kind) {
+  return real.call(this, kind, {preserveDrawingBuffer: true, antialias: false});
+};
+const extension = WebGL2RenderingContext.prototype.getExtension;
+WebGL2RenderingContext.prototype.getExtension = function (name) {
+  return name === 'WEBGL_debug_renderer_info' ? null : extension.call(this, name);
+};
+"""
 _ONCE_DRAWN = """async (canvas) => {
-  await new Promise(requestAnimationFrame);
-  await new Promise((done) => setTimeout(done, 200));
-  await new Promise(requestAnimationFrame);
+  for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
   return canvas.toDataURL();
 }"""
 

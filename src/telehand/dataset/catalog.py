@@ -5,6 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+import msgspec
+
 from telehand.dataset.layout import Json
 from telehand.dataset.statistics import Stats
 
@@ -40,4 +42,5 @@ class Catalog(Protocol):
 
 
 def write_json(path: Path, value: Json) -> None:
-    path.write_text(json.dumps(value, indent=4, allow_nan=False) + "\n")
+    # With an indent of its own, `json` is several times slower.
+    path.write_text(msgspec.json.format(json.dumps(value, allow_nan=False), indent=4) + "\n")

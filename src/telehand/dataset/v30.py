@@ -63,7 +63,8 @@ class CatalogV30:
     def stage(self, entry: Entry, folder: Path) -> Json:
         is_full = not self.episodes or len(self._last_list) >= _ROWS_PER_FILE
         listed_in = self._next_file(_LISTS) if is_full else self._last_files[_LISTS]
-        table = pa.Table.from_pylist([self._row(entry, listed_in)])
+        row = self._row(entry, listed_in)
+        table = pa.table({name: pa.array([value], _type_of(value)) for name, value in row.items()})
         self._note_files(table)
         if self.episodes:
             both = _joined(self._last_list.slice(0, 0) if is_full else self._last_list, table)
@@ -114,6 +115,13 @@ class CatalogV30:
     def _next_file(self, prefix: str) -> tuple[int, int]:
         chunk, file = self._last_files.get(prefix, (0, -1))
         return (chunk, file + 1) if file + 1 < self._info["chunks_size"] else (chunk + 1, 0)
+
+
+def _type_of(value: Any) -> Any:
+    """Arrow's own guessing tries two imports for each column, which would take half of a save's time."""
+    if isinstance(value, list) and value:
+        return pa.list_(_type_of(value[0]))
+    return {int: pa.int64(), float: pa.float64(), str: pa.string()}.get(type(value))
 
 
 def _joined(first: Any, second: Any) -> Any:

@@ -270,3 +270,19 @@ def test_any_preset_can_choose_one_euro():
         return desk.moved_m(LEFT, desk.robot.initial_qpos)
 
     assert followed_m(None) < 0.04 < 0.075 < followed_m(client(eef_filter="one_euro"))
+
+
+@pytest.mark.parametrize("began", ["before IK", "during IK"])
+def test_a_fault_that_ends_during_ik_leaves_the_hand_alone(began):
+    desk = Desk("gr2_fdh6").engage()
+    squeeze(desk, 1.0, 0.3)
+    fault, span = {RIGHT: "No power."}, desk.robot.finger_slots[RIGHT]
+    desk.hand_faults = fault if began == "before IK" else {}
+    desk.advance()
+    plan = desk.station.plan(desk.now_s)
+    desk.measured = (*desk.measured[: span.start], *desk.robot.initial_qpos[span])
+    for desk.hand_faults in (fault, {}):
+        desk.advance()
+    assert desk.station.commit(plan, desk.now_s) is None
+    desk.run(0.1)
+    assert (desk.hold, closure(desk).max(), desk.teleop.gate.live_hands) == (None, 0, [])

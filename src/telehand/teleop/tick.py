@@ -62,6 +62,8 @@ class Teleop:
     def take_feedback(self, feedback: Feedback, now_s: float) -> None:
         before = self.feedback.hand_faults
         self.feedback.take(feedback, now_s)
+        if before.keys() != feedback.hand_faults.keys():
+            self.permission.revoke()  # from no arm, but it voids a plan for the hand as it was
         for name in {*before, *feedback.hand_faults}:
             self.gate.forget_hand(name)
             if fingers := self.arms[name].fingers:

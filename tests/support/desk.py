@@ -3,12 +3,15 @@
 Everything passes through the real codecs, but through no socket.
 """
 
+import copy
 import json
 from functools import cache
+from unittest import mock
 
 from telehand import geometry as g
 from telehand.config.tasks import Agenda, Task
 from telehand.control import status
+from telehand.kinematics.fingers import FingerRetargeter
 from telehand.kinematics.model import Kinematics
 from telehand.node.session import Session, Timing
 from telehand.protocol import takes, vr
@@ -37,14 +40,26 @@ def kinematics_of(preset):
     return Kinematics(robot_of(load_config(preset)), {})
 
 
+@cache
+def _setting(preset, overrides_json):
+    config = load_config(preset, json.loads(overrides_json))
+    robot = robot_of(config)
+    fingers = {arm: FingerRetargeter(robot, arm) for arm in robot.arms if arm.hand}
+    return config, Kinematics(robot, config.robot.base_positions_m), fingers
+
+
+def new_station(preset, overrides=None):
+    """Returns the config too. The models are compiled once, since that takes longer than most tests."""
+    config, kinematics, fingers = _setting(preset, json.dumps(overrides))
+    with mock.patch("telehand.teleop.fingers.FingerRetargeter", lambda _, arm: copy.copy(fingers[arm])):
+        return Station(config, kinematics, AGENDA), config
+
+
 class Desk:
     def __init__(self, preset="dual_franka", overrides=None, rate_hz=90, original_node=False):
-        self.config = load_config(preset, overrides)
+        self.station, self.config = new_station(preset, overrides)
         self.robot = robot_of(self.config)
         self.kinematics = kinematics_of(preset)
-        self.station = Station(
-            self.config, Kinematics(self.robot, self.config.robot.base_positions_m), AGENDA
-        )
         self.teleop = self.station.teleop
         self.now_s, self.period_s = 100.0, 1 / rate_hz
         self.original_node = original_node  # sends none of our keys, and clears no latch when asked
@@ -123,9 +138,16 @@ class Desk:
     def grip(self, *hands):
         self.press(*(f"{hand}.grip" for hand in hands), seconds=1.1)
 
+    def take_hold(self, *hands):
+        """By key, which is quicker than a long press."""
+        for hand in hands:
+            self.session.take_key(hand, self.now_s)
+        self.step()
+        self.step()
+
     def engage(self):
         self.press(B)
-        self.grip("left", "right")
+        self.take_hold("left", "right")
         assert self.authorized == [LEFT, RIGHT]
         return self
 

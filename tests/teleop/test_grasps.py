@@ -1,0 +1,117 @@
+"""A trigger, a stick or a bare hand, on its way to one gripper or one hand."""
+
+import copy
+from functools import cache
+
+import pytest
+
+from telehand.config.schema import Grasp, Gripper
+from telehand.protocol.vr import Controller
+from telehand.robots.description import read_robot
+from telehand.teleop.fingers import Fingers
+from telehand.teleop.gripper import GripperMapping, StillGripper
+from tests.support import human_hands
+
+HELD = (0.5,) * 6
+
+
+@pytest.mark.parametrize(
+    ("mode", "values"),
+    [
+        ("binary", [2.5, 3, 2, 2, 2, 3, 2]),
+        ("linear", [2.5, 2.75, 2.5, 2.5, 2, 3, 2]),
+        ("toggle", [2.5, 2.5, 2, 2, 2, 2, 3]),
+    ],
+)
+def test_each_gripper_mode(mode, values):
+    gripper = GripperMapping(Gripper(mode, open_value=3, close_value=2), 2.5)
+    assert [gripper.update(trigger) for trigger in (None, 0.25, 0.5, None, 1, 0, 1)] == values
+
+
+@pytest.mark.parametrize(
+    ("triggers", "value"),
+    [([None, 0, 0.05], 7), ([0, 0.04, 0.06], 0.06), ([0.5, 0.4], 0.4), ([0.5, 0.5], 7), ([0, 1, 0], 0)],
+)
+def test_a_gripper_is_still_until_its_trigger_has_left_where_it_was_first_seen(triggers, value):
+    gripper = StillGripper(Gripper("linear", open_value=0, close_value=1), 7)
+    assert [gripper.update(trigger) for trigger in triggers][-1] == value
+
+
+@cache
+def _built():
+    robot = read_robot("gr2_fdh6")
+    grasps = {name: Grasp((0.25,) * 6, (0.75,) * 6) for name in "abc"}
+    return Fingers(robot, robot.arms[0], grasps), robot.arms[0].hand_model
+
+
+@pytest.fixture
+def fingers():
+    fingers = copy.copy(_built()[0])
+    fingers.reset()
+    return fingers
+
+
+@pytest.mark.parametrize(
+    ("stick", "grasp"),
+    [
+        ([1, 1], "a"),  # it was never seen centred
+        ([0, 0.7], "a"),
+        ([0, 0.5, 0.71, 1], "b"),
+        ([0, -1], "c"),
+        ([0, 1, 0.3, 1], "b"),
+        ([0, 1, -0.5, 1], "b"),
+        ([0, 1, 0.29, 1], "c"),
+        ([0, 1, None, 1, 0, 1], "a"),
+    ],
+)
+def test_a_flick_is_from_the_centre_to_the_side(fingers, stick, grasp):
+    for sideways in stick:
+        fingers.choose(Controller(thumbstick=[] if sideways is None else [sideways, 0.5]))
+    assert fingers.grasp == grasp
+
+
+@pytest.mark.parametrize(
+    ("trigger", "words"), [(0.05, "Grasp: b"), (0.06, "Release the trigger to change the grasp.")]
+)
+def test_a_flick_is_answered(fingers, trigger, words):
+    assert [fingers.choose(Controller(trigger=trigger, thumbstick=[x, 0])) for x in (0, 1)] == ["", words]
+
+
+@pytest.mark.parametrize(
+    ("triggers", "follows"),
+    [
+        ([0, 0.05], False),
+        ([0.5, 0.5], False),
+        ([0, 0.04, 0.06], True),
+        ([0.5, 0.44], True),
+        ([0, 1, 0], True),
+    ],
+)
+def test_fingers_are_still_until_the_trigger_moves_and_again_after_a_release(fingers, triggers, follows):
+    wanted = [fingers.update(Controller(trigger=trigger), HELD) for trigger in triggers][-1]
+    assert wanted == pytest.approx(_built()[1].to_radians(0.25 + triggers[-1] / 2) if follows else HELD)
+    fingers.release()
+    assert fingers.update(Controller(trigger=0.9), HELD) == HELD
+
+
+def bare(hand, size=1.0):
+    return Controller(joints=human_hands.as_sent(hand, "left", size))
+
+
+@pytest.mark.parametrize(("bend_deg", "follows"), [(5, False), (12, True)])
+def test_a_bare_hand_may_tremble_before_the_fingers_follow(fingers, bend_deg, follows):
+    for angle_deg in (20, 20 + bend_deg):
+        wanted = fingers.update(bare(human_hands.bent(human_hands.flat(), "ring", [angle_deg] * 3)), HELD)
+    assert (wanted != HELD) == follows
+
+
+def test_a_reset_forgets_the_last_operators_hand(fingers):
+    def pinch():
+        assert fingers.update(bare(human_hands.flat()), HELD) == HELD
+        return fingers.update(bare(human_hands.pose("relaxed")), HELD)
+
+    first = pinch()
+    for _ in range(10):
+        fingers.update(bare(human_hands.flat(), 1.3), HELD)
+    fingers.reset()
+    assert pinch() == pytest.approx(first)

@@ -88,7 +88,7 @@ class Ours:
         assert (reports[0].length, self.recorder.progress().take_id) == (count, 1), reports
         handle(takes.Cancel(1))
         resident = int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        peak = max(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024, resident)
         return {
             "start_ms": start_s * 1000,
             "disk_ms": disk_s * 1000,

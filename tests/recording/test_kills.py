@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import pytest
 from telehand.protocol import takes
 from telehand.recorder.recorder import Recorder
 from tests.recording import kill_points
-from tests.recording.kill_points import CANCELLED, KEPT, LENGTH, REPORTED, RUNNING, STOPPED, config_of
+from tests.recording.kill_points import CANCELLED, KEPT, LENGTH, RUNNING, STOPPED, config_of
 from tests.recording.loaders import assert_holds, assert_lerobot_reads
 from tests.support.episodes import episode_rows, snapshot
 from tests.support.takes import feed, record
@@ -20,6 +21,7 @@ from tests.support.waiting import require
 
 FIRST = (0, 4)  # the take that was saved before, and its length
 MOST_LOST_FRAMES = 2
+PHASES = {"takes": {RUNNING, STOPPED}, "save": {STOPPED}, "recovery": {RUNNING}}  # that kills must fall in
 
 
 def seed_for(scene, dataset_format, folder):
@@ -35,12 +37,13 @@ def seed_for(scene, dataset_format, folder):
     return seed
 
 
-def killed_datasets(scene, dataset_format, seed, folder):
-    require(Path("/proc/self/io").exists(), "Linux's count of a process's writes")
+def killed_datasets(scene, dataset_format, folder):
+    (folder := folder / scene).mkdir()
+    seed = seed_for(scene, dataset_format, folder)
     command = [sys.executable, "-m", kill_points.__name__, scene, dataset_format, seed, folder]
     result = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
-    return [json.loads(line) for line in result.stdout.splitlines()]
+    return seed, [json.loads(line) for line in result.stdout.splitlines()]
 
 
 def episodes_after_recovery(root, dataset_format, earlier, phase, fed):
@@ -68,17 +71,18 @@ def episodes_after_recovery(root, dataset_format, earlier, phase, fed):
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("dataset_format", ["v2.1", "v3.0"])
 def test_a_kill_at_any_step_loses_nothing(tmp_path, monkeypatch, request, dataset_format):
-    monkeypatch.setattr("telehand.recorder.recorder.Kinematics", kill_points.shared_kinematics)
+    require(Path("/proc/self/io").exists(), "Linux's count of a process's writes")
     outcomes = {}  # one of each set of files that came out
-    for scene, phases in (("takes", {RUNNING, STOPPED}), ("save", {STOPPED}), ("recovery", {RUNNING})):
-        (folder := tmp_path / scene).mkdir()
-        seed, earlier = seed_for(scene, dataset_format, folder), [] if scene == "save" else [FIRST]
+    with ThreadPoolExecutor() as pool:
+        runs = {scene: pool.submit(killed_datasets, scene, dataset_format, tmp_path) for scene in PHASES}
+    monkeypatch.setattr("telehand.recorder.recorder.Kinematics", kill_points.shared_kinematics)
+    for scene, run in runs.items():
+        (seed, killed), earlier = run.result(), [] if scene == "save" else [FIRST]
         saved = {
             name: digest for name, digest in snapshot(seed).items() if name.startswith(("data", "videos"))
         }
-        killed = killed_datasets(scene, dataset_format, seed, folder)
         assert len(killed) > 25
-        assert {phase for _, phase, _ in killed[1:]} - {REPORTED, kill_points.CANCELLING} >= phases
+        assert {phase for _, phase, _ in killed[:-1]} >= PHASES[scene]
         for name, phase, fed in killed:
             episodes = episodes_after_recovery(root := Path(name), dataset_format, earlier, phase, fed)
             files = snapshot(root)

@@ -30,33 +30,36 @@ def run(lab, preset, apart, faults):
                 station.drive()
                 if judge:
                     judge()
-                station.assert_smooth_and_grasping(
-                    fault is lose or (fault is cut_one_way and station.is_fourier)
-                )
+                lossy = fault is lose or (fault is cut_one_way and station.is_fourier)
+                # A new launch knows only the gripper's width, and keeps that.
+                station.assert_smooth_and_grasping(lossy, squeezing=(fault, *arguments) != (kill, "launcher"))
 
 
-def outage(station, fault, length_s, *, reads=True, obeys=True):
+def outage(station, fault, length_s, frozen=""):
     """Keeps up a fault that must stop the robot. Returns the verdict, for when all that is late has come."""
     with fault:
         began_s = time.monotonic()
         time.sleep(length_s)
-        if reads:
+        if frozen != "robot":
             station.await_robot(began_s + length_s)
-        if obeys:
+        if frozen != "control":
             station.lab.until("teleop.engaged_groups", [])
             station.status()  # by the second answer, control has also looked at its links
         mended_s = time.monotonic()
 
     def judge():
         station.assert_silent(began_s, mended_s)
-        station.assert_nothing_played_out(mended_s, [station.hands, station.arms][: 1 + reads])
+        station.assert_nothing_played_out(mended_s, station.hands)
+        # Out of reach are a frozen robot's own buffer, and a command that a frozen control had already
+        # handed to ZMQ or DDS. Those are from before the time-out, and must still make no jump.
+        if frozen not in ("robot", "control"):
+            station.assert_nothing_played_out(mended_s, station.arms)
 
     return judge
 
 
 def freeze(station, name, length_s=OUTAGE_S):
-    """A frozen robot's own buffer is out of reach. It holds only what was sent before the time-out."""
-    return outage(station, station.frozen(name), length_s, reads=name != "robot", obeys=name != "control")
+    return outage(station, station.frozen(name), length_s, frozen=name)
 
 
 def freeze_bystander(station, name):
@@ -70,7 +73,7 @@ def freeze_bridge(station, name):
         station.lab.until("warnings", lambda warnings: "hand is stopped" in str(warnings))
         time.sleep(OUTAGE_S)
         mended_s = time.monotonic()
-    return partial(station.assert_nothing_played_out, mended_s, [station.hands])
+    return partial(station.assert_nothing_played_out, mended_s, station.hands)
 
 
 def kill(station, name):
@@ -80,6 +83,7 @@ def kill(station, name):
     if name in station.processes:
         station.start(name)
     if name in ("control", "launcher"):
+        station.await_launcher()
         assert not station.status("teleop.active")
     elif name == "robot":
         station.lab.until("", lambda status: status["transport_connected"] and not status["teleop"]["active"])
@@ -99,7 +103,7 @@ def kill_bridge(station, name):
     station.kill(name)
     station.lab.until("warnings", lambda warnings: "hand is stopped" in str(warnings))
     station.start(name)
-    return partial(station.assert_nothing_played_out, time.monotonic(), [station.hands])
+    return partial(station.assert_nothing_played_out, time.monotonic(), station.hands)
 
 
 def stay_frozen(station, *names):
@@ -167,7 +171,7 @@ def cut_one_way(station, peer):
         time.sleep(OUTAGE_S)
         station.await_robot(time.monotonic())
         mended_s = time.monotonic()
-    return partial(station.assert_nothing_played_out, mended_s, [station.arms, station.hands])
+    return partial(station.assert_nothing_played_out, mended_s, station.arms, station.hands)
 
 
 @contextmanager

@@ -70,6 +70,16 @@ def test_a_new_sessions_frames_are_dropped_while_they_may_be_a_backlog(silence_s
     assert frames.is_doubtful(vr.encode(new), now_s) == dropped
 
 
+@pytest.mark.parametrize(("width", "command"), [(0.6, 0.0), (0.9, 0.9)])
+def test_after_a_restart_a_gripper_squeezes_on_unless_it_was_moved(width, command):
+    desk = Desk()
+    home = desk.measured
+    desk.teleop.gate.inherit((*home[:7], 0.0, *home[8:]), (*home[:7], 0.6, *home[8:]))
+    desk.measured, desk.robot_follows = (*home[:7], width, *home[8:]), False
+    desk.engage()
+    assert {qpos[7] for qpos in desk.sent} == {command}
+
+
 def test_a_command_is_dropped_if_control_stalls_between_its_check_and_its_send(lab, monkeypatch):
     robot, config = lab.keep(StandInRobot(lab)), load_config(str(lab.config(timeout_s=TIMEOUT_S)))
     away = robot.qpos = (robot.qpos[0] + 1.0, *robot.qpos[1:])

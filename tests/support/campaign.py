@@ -42,7 +42,7 @@ class Campaign:
         self.processes, self._commands = {}, self._describe(preset, apart)
         for name in self._commands:
             self.start(name)
-        self.processes["launcher"].expect("Telehand is ready")
+        self.await_launcher()
         self.drive()
         self._since_s = time.monotonic()
 
@@ -95,6 +95,12 @@ class Campaign:
         self.processes[name] = process
         self._stack.callback(process.child.stdin.close)
         self._stack.callback(process.stop)
+
+    def await_launcher(self):
+        """Starting everything at once takes a crowded machine longer than any other wait."""
+        launcher = self.processes["launcher"]
+        wait_for(lambda: "is ready" in launcher.output or launcher.child.poll(), self.outputs, 300)
+        launcher.expect("Telehand is ready")
 
     def pid(self, name):
         if name in self.processes:
@@ -179,7 +185,7 @@ class Campaign:
             return left and right and right[-1]["at_s"] > since_s and self._grips(left[-1])
         grippers = np.array([each["qpos"] for each in self.received(since_s)])
         left, right = (grippers[:, slot] for slot in self.robot.gripper_slots.values())
-        return left[-1] <= 1 - OBJECT_AT + 1e-6 and np.ptp(right) > 0.05
+        return left[-1] == 0 and np.ptp(right) > 0.05
 
     def _grips(self, entry):
         closure = self.robot.arms[0].hand_model.to_closure(np.array(entry["pvc"][0]))
@@ -209,14 +215,14 @@ class Campaign:
         late = self.received(from_s + NOTICE_S, until_s)
         assert len(late) <= self.is_fourier, f"{len(late)} commands were sent during the fault"
 
-    def assert_nothing_played_out(self, mended_s, diaries):
+    def assert_nothing_played_out(self, mended_s, *diaries):
         for diary in diaries:
             # What was sent just before the end of a fault that control has not noticed is not old.
             old = [each for each in self.received(0, mended_s - NOTICE_S, diary) if each["at_s"] > mended_s]
             ages_s = [round(each["at_s"] - each["sent_s"], 2) for each in old]
             assert not old, f"old commands came after the fault. Their ages: {ages_s}"
 
-    def assert_smooth_and_grasping(self, lossy=False):
+    def assert_smooth_and_grasping(self, lossy=False, squeezing=True):
         """Since the last call. Where commands get lost unnoticed, only the speed limit holds."""
         since_s, self._since_s = self._since_s, time.monotonic()
         everything = self.arms.read("command")
@@ -232,7 +238,8 @@ class Campaign:
             held = [self._grips(each) for each in self.hands.read("left") if each["at_s"] > since_s]
         else:
             slot = self.robot.gripper_slots["left_arm"]
-            held = [each["qpos"][slot] <= 1 - OBJECT_AT + 1e-6 for each in commands]
+            widest = 0.0 if squeezing else 1 - OBJECT_AT + 1e-6
+            held = [each["qpos"][slot] <= widest for each in commands]
         assert all(held), "the left hand let go"
 
 

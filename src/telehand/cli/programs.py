@@ -86,7 +86,7 @@ def _control(job: Job, stop: threading.Event, ready: Ready) -> None:
             memo.with_suffix(".new").replace(memo)
 
     agenda = msgspec.structs.replace(job.agenda, chosen=chosen)
-    run(job.config, agenda, job.endpoints, stop, lambda: ready(""), remember)
+    run(job.config, agenda, job.endpoints, stop, lambda: ready(""), remember, Path(job.folder, "command"))
 
 
 def _replay(job: Job, stop: threading.Event, ready: Ready) -> None:

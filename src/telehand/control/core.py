@@ -94,6 +94,10 @@ class Core:
         return self.station.play("Replay", poses, period_s, now_s)
 
     @_noted
+    def inherit(self, now_s: float, sent: Qpos, measured: Qpos) -> None:
+        self.station.teleop.gate.inherit(sent, measured)
+
+    @_noted
     def stop(self, now_s: float) -> None:
         self.station.request("arm_off", now_s)
 

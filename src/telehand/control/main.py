@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from pathlib import Path
 from threading import Event
 
 import msgspec
@@ -18,6 +19,7 @@ from telehand.control import channel, status
 from telehand.control.audience import Audience
 from telehand.control.core import Core
 from telehand.control.flight.recorder import FlightRecorder
+from telehand.control.memory import memory_in
 from telehand.errors import BadMessage, UserError
 from telehand.links import sockets
 from telehand.links.backlog import FirstFrames
@@ -57,12 +59,21 @@ def run(
     stop: Event,
     on_ready: Callable[[], None],
     on_task: Callable[[str], None],
+    memory_path: Path,
 ) -> None:
-    with started(config, agenda, endpoints) as control:
+    with (
+        started(config, agenda, endpoints) as control,
+        memory_in(memory_path, len(control.core.robot.initial_qpos)) as memory,
+    ):
+        if last := memory.recall():
+            control.core.inherit(time.monotonic(), *last)
         on_ready()
-        task = agenda.chosen
+        task, teleop, published = agenda.chosen, control.station.teleop, 0
         while not stop.is_set():
             control.step()
+            if published != teleop.gate.published:
+                published = teleop.gate.published
+                memory.keep(teleop.gate.sent, teleop.feedback.qpos)
             if task is not control.station.takes.task:
                 task = control.station.takes.task
                 on_task(task.prompt)

@@ -58,6 +58,10 @@ class Gate:
         self._gaps = 0
         self._measured_when_sent: Qpos = ()
 
+    def inherit(self, sent: Qpos, measured: Qpos) -> None:
+        """Takes over the last command from before a restart, so that ARM on keeps its grasp."""
+        self.sent, self._measured_when_sent = sent, measured
+
     def start_from_feedback(self, now_s: float) -> None:
         start = list(self._feedback.qpos)
         travel = self._gripper_range[1] - self._gripper_range[0]

@@ -1,0 +1,36 @@
+"""The last command, for the control that follows this one.
+
+A gripper that holds something reads wider than its command. A control that knew only the reading would send
+that at ARM on, and the thing would slip. The file is mapped, so keeping it costs no system call.
+"""
+
+from array import array
+from collections.abc import Iterator
+from contextlib import contextmanager
+from mmap import mmap
+from pathlib import Path
+
+from telehand.protocol.robot import Qpos
+
+
+class Memory:
+    def __init__(self, values: mmap, size: int) -> None:
+        self._values, self._size = values, size
+
+    def recall(self) -> tuple[Qpos, Qpos] | None:
+        """The command, and what the robot measured at the time."""
+        is_written, *values = array("d", self._values[:])
+        return (tuple(values[: self._size]), tuple(values[self._size :])) if is_written else None
+
+    def keep(self, sent: Qpos, measured: Qpos) -> None:
+        self._values[:] = array("d", (1.0, *sent, *measured)).tobytes()
+
+
+@contextmanager
+def memory_in(path: Path, size: int) -> Iterator[Memory]:
+    with path.open("a+b") as file:
+        if not file.tell():
+            file.write(bytes(8 * (1 + 2 * size)))
+            file.flush()
+        with mmap(file.fileno(), 0) as values:
+            yield Memory(values, size)

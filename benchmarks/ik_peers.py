@@ -13,12 +13,11 @@ import placo
 
 from telehand import geometry as g
 from telehand.kinematics import ik
+from telehand.kinematics.ik_problem import KEEP_APART_M, ORIENTATION_WEIGHT_M_RAD, POSTURE_PULL
 from telehand.kinematics.model import WATCH_DISTANCE_M, Kinematics, load_spec
 from telehand.robots.own.model import SHELL
 
 Targets = dict[str, g.Pose]
-
-_WEIGHT = ik._ORIENTATION_WEIGHT_M_RAD
 
 
 class Peer:
@@ -61,8 +60,8 @@ class Peer:
 
     def until_close(self, targets: Targets) -> list[float]:
         self._aim(targets)
-        for _ in range(ik._MAX_ITERATIONS):
-            if self.step() < ik._SETTLED_RAD or self.miss_m() < ik._CLOSE_ENOUGH_M:
+        for _ in range(ik.MAX_ITERATIONS):
+            if self.step() < ik.SETTLED_RAD or self.miss_m() < ik.CLOSE_ENOUGH_M:
                 break
         return self._answer()
 
@@ -82,11 +81,13 @@ class Mink(Peer):
     def __init__(self, judge: Kinematics) -> None:
         super().__init__(judge)
         self._state = mink.Configuration(self.model, self.start)
-        self._tasks = {arm.name: mink.FrameTask(arm.eef_body, "body", 1.0, _WEIGHT) for arm in self.arms}
+        self._tasks = {
+            arm.name: mink.FrameTask(arm.eef_body, "body", 1.0, ORIENTATION_WEIGHT_M_RAD) for arm in self.arms
+        }
         self._limits = [
             mink.ConfigurationLimit(self.model, gain=1.0),
             mink.CollisionAvoidanceLimit(
-                self.model, [([a], [b]) for a, b in self.pairs()], 1.0, ik.KEEP_APART_M, WATCH_DISTANCE_M
+                self.model, [([a], [b]) for a, b in self.pairs()], 1.0, KEEP_APART_M, WATCH_DISTANCE_M
             ),
         ]
 
@@ -95,7 +96,7 @@ class Mink(Peer):
 
     def step(self) -> float:
         tasks = list(self._tasks.values())
-        step = mink.solve_ik(self._state, tasks, 1.0, "daqp", ik._POSTURE_PULL, limits=self._limits)
+        step = mink.solve_ik(self._state, tasks, 1.0, "daqp", POSTURE_PULL, limits=self._limits)
         self._state.integrate_inplace(step, 1.0)
         return math.sqrt(step.dot(step))
 
@@ -124,13 +125,13 @@ class Placo(Peer):
         self._solver = solver = placo.KinematicsSolver(robot)
         solver.mask_fbase(True)
         solver.enable_joint_limits(True)
-        solver.add_regularization_task(ik._POSTURE_PULL)
+        solver.add_regularization_task(POSTURE_PULL)
         self._tasks = {arm.name: solver.add_frame_task(arm.eef_body, np.eye(4)) for arm in self.arms}
         for arm, task in self._tasks.items():
-            task.configure(arm, "soft", 1.0, _WEIGHT**2)
+            task.configure(arm, "soft", 1.0, ORIENTATION_WEIGHT_M_RAD**2)
         avoid = solver.add_avoid_self_collisions_constraint()
         avoid.configure("avoid", "hard", 1.0)
-        avoid.self_collisions_margin, avoid.self_collisions_trigger = ik.KEEP_APART_M, WATCH_DISTANCE_M
+        avoid.self_collisions_margin, avoid.self_collisions_trigger = KEEP_APART_M, WATCH_DISTANCE_M
         self._goals: dict[str, np.ndarray] = {}
         self._turn = np.empty(9)
 
@@ -148,7 +149,7 @@ class Placo(Peer):
     def miss_m(self) -> float:
         misses = []
         for task in self._tasks.values():
-            for part, weight in ((task.position(), 1.0), (task.orientation(), _WEIGHT)):
+            for part, weight in ((task.position(), 1.0), (task.orientation(), ORIENTATION_WEIGHT_M_RAD)):
                 part.update()
                 misses.append(weight * part.error_norm())
         return math.hypot(*misses)

@@ -47,6 +47,14 @@ def test_ik_finds_reachable_poses_and_reports_their_true_residual(preset):
             assert solution.residuals[arm][1] < 0.01
 
 
+def test_ik_reaches_a_target_that_takes_many_steps():
+    kinematics = kinematics_of("dual_franka")
+    home = kinematics.robot.initial_qpos
+    targets = targets_of(kinematics, (home[0] + 2.0, *home[1:]))
+    residuals = Solver(kinematics, avoid_self_collision=False).solve(targets, home).residuals
+    assert all(error_m < 0.005 for error_m, _ in residuals.values())
+
+
 @pytest.mark.parametrize("preset", REFERENCES)
 def test_ik_keeps_joint_limits_toward_any_target(preset):
     kinematics, random = kinematics_of(preset), np.random.default_rng(1)

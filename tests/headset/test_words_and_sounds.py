@@ -81,7 +81,7 @@ def test_any_task_stays_text_and_fits(seated):
         cockpit.shows(f"TASK {prompt[:8]}")
         return next(text for text in cockpit.texts() if text.startswith("TASK")).split(" ")[1:]
 
-    chinese = "把红色的方块放进左边的托盘里，然后回到起始位置。" * 2  # noqa: RUF001
+    chinese = "把红色的方块放进左边的托盘里，然后回到起始位置。" * 3  # noqa: RUF001
     assert "".join(lines := lines_of(chinese)) == chinese
     assert len(lines) > 1
     assert lines_of("W" * 5000)[-1].endswith("…")

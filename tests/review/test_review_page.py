@@ -103,29 +103,26 @@ def visit(browser, serve):
         assert page.errors == []
 
 
-def test_every_camera_shows_exactly_the_cursors_frame(visit, sample):
-    kinds = ("v2.1", "v3.0", "packed", "open", "late")
-    for kind in kinds:
-        sample(kind)
+@pytest.mark.parametrize("kind", ["v2.1", "v3.0", "packed", "open", "late"])
+def test_every_camera_shows_exactly_the_cursors_frame(visit, sample, kind):
+    sample(kind)
     page = visit()
-    for kind in kinds:
-        page.choose(kind)
-        page.shows(0, 0)
-        page.keys("End")
-        page.shows(0, 13)
-        page.keys("ArrowDown", "ArrowDown")
-        for frame in range(11):
-            page.shows(2, frame)
-            page.keys("ArrowRight")
-        page.click_along("#timeline", 3.5 / 11)
-        page.shows(2, 3)
-        page.click_along("#plots .scrub", 6.5 / 11)
-        page.shows(2, 6)
-        assert page.text("#plots .reading") == "0.060.07"  # state, and action
-        page.keys("ArrowUp", "ArrowRight")
-        page.shows(1, 1)
-        page.keys("k")
-        page.shows(1, 2)  # it plays to its own end, and not into the next episode
+    page.shows(0, 0)
+    page.keys("End")
+    page.shows(0, 13)
+    page.keys("ArrowDown", "ArrowDown")
+    for frame in range(11):
+        page.shows(2, frame)
+        page.keys("ArrowRight")
+    page.click_along("#timeline", 3.5 / 11)
+    page.shows(2, 3)
+    page.click_along("#plots .scrub", 6.5 / 11)
+    page.shows(2, 6)
+    assert page.text("#plots .reading") == "0.060.07"  # state, and action
+    page.keys("ArrowUp", "ArrowRight")
+    page.shows(1, 1)
+    page.keys("k")
+    page.shows(1, 2)  # it plays to its own end, and not into the next episode
 
 
 def test_playing_moves_all_cameras_and_a_pause_lands_on_one_frame(visit, tmp_path):

@@ -134,3 +134,26 @@ def test_writers_are_judged_apart_and_forgotten_when_they_leave():
     assert [late.is_late(1, 1000, 100), late.is_late(2, 5, 100)] == [False, False]
     late.keep_only([2])
     assert (late.knows(1), late.knows(2)) == (False, True)
+
+
+def test_each_kind_of_refusal_is_told_and_spoils_no_later_message():
+    routed = route([b"junk", command_bytes((LEFT, [math.nan])), command_bytes((RIGHT, [2]))])
+    assert (list(routed.entries), list(routed.refusals)) == (["right"], ["payload", "left"])
+
+
+def test_the_largest_float32_still_passes():
+    assert first_positions(command_bytes((LEFT, [float(np.finfo(np.float32).max)])))
+
+
+@pytest.mark.parametrize(
+    ("closures", "warning"),
+    [
+        ([0, 2, 0, -1], "clamped middle_proximal from 2 to its range of 0 to 1, and 1 more"),
+        ([0, 0, 0, 1 + 0.5e-6], None),
+        ([0, 0, 0, 1 + 1e-6], "clamped pinky_proximal from 1 to its range of 0 to 1"),
+    ],
+)
+def test_the_warning_names_the_first_joint_and_forgives_rounding(closures, warning):
+    entry = np.zeros((4, 32))
+    entry[0, :4] = closures
+    assert fit(entry, FDH6, normalized=True)[1] == warning

@@ -237,3 +237,48 @@ def test_a_bare_hand_has_no_buttons():
     script.headset.triggers["left"] = 1.0
     script.at(10, A, B, GRIP, edit=bare).at(1500, GRIP, edit=bare)
     assert (script.intents, script.latched, script.relay.frame.controllers.left.trigger) == ([], False, 0)
+
+
+def test_a_released_past_the_limit_with_no_frame_between_is_a_toggle():
+    assert Script().at(10, A).at(2000).intents == ["record_toggle"]
+
+
+def test_progress_is_shown_for_the_buttons_that_fire_when_held():
+    def progress(script):
+        return script.relay.frame.input_feedback.hold_progress
+
+    script = Script().at(100, A, B, GRIP)
+    assert progress(script) == {A: 0, GRIP: 0}
+    assert progress(script.at(50, A)) == {A: 0}  # a clock that went back
+    assert progress(script.at(1100, A)) == progress(script.at(3000, A)) == {A: 1}
+
+
+def test_a_break_ends_a_press_and_a_button_that_stays_down_starts_none():
+    def recentred(frame):
+        frame.update(epoch=1)
+
+    assert Script().at(10, B).at(20, B, edit=recentred).at(30, edit=recentred).intents == []
+    assert Script().at(20, B, edit=recentred).at(30, edit=recentred).intents == []
+    script = Script().at(10, edit=recentred).at(20, B, edit=recentred)
+    assert script.at(30, edit=recentred).intents == ["arm_toggle"]
+
+
+@pytest.mark.parametrize(("down_late_ms", "up_late_ms"), [(500, None), (0, 500)])
+def test_either_edge_of_b_lets_go_when_it_is_late(down_late_ms, up_late_ms):
+    script = Script().at(5, edit=with_actions("left")).at(10, B, late_ms=down_late_ms)
+    assert not (script if up_late_ms is None else script.at(20, late_ms=up_late_ms)).latched
+
+
+def test_a_button_and_its_key_in_one_frame_are_one_press():
+    assert Script().at(10, B).at(20, edit=with_actions("arm_toggle")).intents == ["arm_toggle"]
+
+
+def test_a_stop_starts_no_count_for_a_grip_that_has_fired():
+    script = Script().at(10, GRIP).at(1010, GRIP).at(1020, GRIP, edit=with_actions("hold"))
+    assert not script.at(3000, GRIP).latched
+
+
+def test_control_can_clear_one_latch():
+    script = Script().at(10, edit=with_actions("both"))
+    script.session.take_reply(vr.Reply("s", hand="left", clear_grip=True))
+    assert latches(script.at(20)) == (False, True)

@@ -286,3 +286,42 @@ def test_a_fault_that_ends_during_ik_leaves_the_hand_alone(began):
     assert desk.station.commit(plan, desk.now_s) is None
     desk.run(0.1)
     assert (desk.hold, closure(desk).max(), desk.teleop.gate.live_hands) == (None, 0, [])
+
+
+def test_a_late_flick_changes_no_grasp():
+    desk = Desk("gr2_fdh6")
+    desk.hand_keys["right"] = {"axes": [0, 0, 1, 0]}
+    frame = desk.browser_frame()
+    desk.now_s += 0.3
+    desk.deliver(*desk.through_node(frame))
+    assert desk.status["grasps"][RIGHT] == "power"
+
+
+def test_a_gripper_is_still_again_after_a_change_of_input():
+    desk = Desk().engage()
+    squeeze(desk, 1.0, 0.02)
+    desk.untracked.add("right")  # it is the pose that makes a change of input certain
+    show(desk, human_hands.flat(), 0.02)
+    assert desk.authorized == [LEFT, RIGHT]
+    desk.untracked.clear()
+    desk.step()
+    assert (desk.authorized, desk.gripper(RIGHT)) == ([LEFT], 0.0)
+
+
+def test_an_untracked_controllers_trigger_is_not_read():
+    desk = Desk()
+    desk.press(B)
+    desk.untracked.add("right")
+    squeeze(desk, 1.0, 0.02)
+    assert desk.gripper(RIGHT) == 1.0
+
+
+def test_a_trigger_moved_without_authorization_does_not_count_afterwards():
+    desk = Desk("gr2_fdh6").engage()
+    squeeze(desk, 0.2, 0.02)
+    desk.take_hold("right")
+    held = desk.measured
+    squeeze(desk, 1.0, 0.02)
+    desk.take_hold("right")
+    desk.step()
+    assert (desk.authorized, desk.measured) == ([LEFT, RIGHT], pytest.approx(held))

@@ -98,3 +98,106 @@ def test_a_robot_found_in_contact_may_hold_or_back_out():
     assert admit(desk, start) == tuple(start)
     assert admit(desk, [-0.8, *start[1:]]).code == "self_collision"
     assert admit(desk, [-0.74, *start[1:]])[0] == -0.74
+
+
+def homing(preset="dual_franka", overrides=None, **slots):
+    """Everything may move, from a pose with these slots changed: `s7=0.5`."""
+    desk = Desk(preset, overrides, rate_hz=16)
+    put(desk, **slots)
+    desk.teleop.set_mode(Mode.HOMING, desk.now_s)
+    return desk
+
+
+def changed(qpos, **slots):
+    return tuple(slots.get(f"s{slot}", value) for slot, value in enumerate(qpos))
+
+
+def put(desk, **slots):
+    desk.measured = changed(desk.measured, **slots)
+    desk.advance()
+
+
+@pytest.mark.parametrize(
+    ("start", "wanted", "sent"), [(2.95, 3.5, 2.95), (2.89, 3.5, 2.8973), (-2.89, -3.5, -2.8973)]
+)
+def test_a_joint_stops_at_either_end_of_its_range(start, wanted, sent):
+    desk = homing(s6=start)
+    assert admit(desk, changed(desk.measured, s6=wanted))[6] == sent
+
+
+def test_no_time_allows_no_step_and_neither_does_a_clock_that_went_back():
+    desk = homing()
+    for now_s in (desk.now_s, desk.now_s - 0.01):
+        assert desk.teleop.gate.admit(changed(desk.measured, s0=0), now_s) == desk.measured
+    assert desk.teleop.gate.published == 2
+
+
+@pytest.mark.parametrize(("error_rad", "follows"), [(1.0, True), (1.01, False), (-1.01, False)])
+def test_the_following_error(error_rad, follows):
+    desk = homing(s6=0.5)
+    admit(desk, desk.measured)
+    put(desk, s6=0.5 + error_rad)
+    assert (desk.teleop.gate.problem(desk.now_s) is None) == follows
+
+
+def test_after_a_gap_the_robot_settles_and_then_gets_its_last_command_again():
+    desk = homing()
+    start, wanted = desk.measured, changed(desk.measured, s6=2)
+    desk.now_s += 0.3
+    results = [admit(desk, wanted) for _ in range(7)]
+    assert [result.code for result in results[:5]] == ["settling_feedback"] * 5
+    assert (results[5], results[6][6]) == (start, pytest.approx(start[6] + 0.08))
+
+
+@pytest.mark.parametrize(("preset", "end"), [("dual_franka", 7), ("gr2_fdh6", 8)])
+def test_a_disabled_arm_and_its_grasp_stay_put_even_in_homing(preset, end):
+    desk = homing(preset, {"transport": {"disabled_groups": [LEFT]}})
+    start = desk.measured
+    assert admit(desk, changed(start, s0=0.5, **{f"s{end}": 0.5})) == start
+
+
+@pytest.mark.parametrize(
+    ("preset", "slot", "moved", "kept"),
+    [
+        ("agibot_g2", 7, -0.038, True),
+        ("agibot_g2", 7, -0.04, False),
+        ("agibot_g2", 7, 0.04, False),
+        ("gr2_fdh6", 8, 0.079, True),
+        ("gr2_fdh6", 8, 0.081, False),
+    ],
+)
+def test_a_grasp_keeps_its_command_through_arm_off_unless_it_was_moved(preset, slot, moved, kept):
+    held = -0.4 if preset == "agibot_g2" else 0.5
+    desk = homing(preset, **{f"s{slot}": held})
+    admit(desk, changed(desk.measured, **{f"s{slot}": held + 0.07}))
+    put(desk, **{f"s{slot}": held + moved})
+    desk.teleop.set_mode(Mode.OFF, desk.now_s)
+    desk.teleop.set_mode(Mode.HOMING, desk.now_s)
+    assert desk.teleop.gate.sent[slot] == (held + 0.07 if kept else held + moved)
+    assert desk.teleop.gate.live_hands == []
+
+
+def test_a_faulty_hand_is_not_moved_whatever_is_asked():
+    desk = Desk("gr2_fdh6")
+    desk.hand_faults = {LEFT: "No power."}
+    desk.run(0.05)  # before there is any command to forget
+    assert (desk.teleop.gate.sent, desk.told.count("No power."), desk.teleop.faults) == ((), 2, 1)
+    desk.teleop.set_mode(Mode.HOMING, desk.now_s)
+    start = desk.measured
+    assert admit(desk, changed(start, s8=0.18, s21=0.18)) == changed(start, s21=0.18)
+    assert desk.teleop.gate.live_hands == [RIGHT]
+
+
+def test_links_may_come_to_five_millimetres():
+    desk = homing("arx_x5", s0=-0.1, s7=0.75)
+    while not isinstance(admit(desk, changed(desk.measured, s0=desk.measured[0] - 0.002)), Hold):
+        assert desk.measured[0] > -1.5
+    assert 0.005 <= min(desk.kinematics.pairs_within(desk.measured, 0.05).values()) < 0.0065
+
+
+def test_a_grasp_from_before_a_restart_is_kept():
+    desk = Desk()
+    put(desk, s7=0.5)
+    desk.teleop.gate.inherit(changed(desk.measured, s0=1.0, s7=0.0), desk.measured)
+    desk.teleop.set_mode(Mode.HOMING, desk.now_s)
+    assert desk.teleop.gate.sent == changed(desk.measured, s7=0.0)

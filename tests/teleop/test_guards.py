@@ -219,3 +219,76 @@ def test_an_arm_stretched_to_its_limit_does_not_shake(preset):
     desk.run(1.5)
     assert desk.hold is None
     assert desk.sent[-1] == pytest.approx(desk.sent[-2], abs=1e-4)
+
+
+def test_the_first_grip_starts_from_the_robot_even_if_it_has_sagged_since_arm_on():
+    desk = Desk().engage()
+    desk.press(B)
+    desk.press(B)
+    assert not desk.status["teleop"]["motion_started"]
+    desk.robot_follows, desk.measured = False, (desk.measured[0] + 0.05, *desk.measured[1:])
+    desk.take_hold("left")
+    desk.run(0.05)
+    assert desk.moved_m(LEFT, desk.sent[-1]) < 1e-3
+
+
+@pytest.mark.parametrize("limit", [{"max_position_error_m": 1e-12}, {"max_orientation_error_rad": 1e-12}])
+def test_either_miss_alone_rejects_a_target(limit):
+    desk = Desk(overrides=safety(**limit))
+    desk.press(B)
+    desk.take_hold("left")
+    desk.shift("left", (0, 0, 0.02), (0.1, 0, 0))
+    desk.step()
+    assert (desk.hold.code, list(desk.teleop.residuals)) == ("unreachable", [LEFT])
+
+
+def test_a_target_that_the_gate_refused_is_not_accepted():
+    desk = Desk().engage()
+    arm, before = desk.teleop.arms[LEFT], desk.teleop.arms[LEFT].accepted
+    desk.shift("left", (0, 0, 0.05))
+    desk.deliver(*desk.through_node(desk.browser_frame()))
+    plan = desk.teleop.plan(desk.now_s)
+    assert desk.teleop.commit(plan._replace(qpos=[]), desk.now_s).code == "bad_command"
+    assert (arm.accepted, g.separation(arm.aimed, before)[0]) == (before, pytest.approx(0.05))
+    desk.take_hold("left")
+    assert (arm.accepted, arm.aimed) == (None, None)
+
+
+def test_the_filter_runs_on_the_time_between_frames():
+    desk = Desk("arx_x5", rate_hz=15).engage()
+    desk.shift("left", (0, 0, 0.02))
+    desk.step()
+    assert desk.moved_m(LEFT, desk.robot.initial_qpos) == pytest.approx(0.02 * (1 - 0.9**2), abs=2e-4)
+
+
+def test_preparing_changes_no_command():
+    def commands(prepares):
+        desk = Desk()
+        for act in (
+            lambda: desk.press(B),
+            lambda: desk.take_hold("left"),
+            lambda: desk.glide("left", (0, 0, 0.01), 0.05),
+        ):
+            if prepares:
+                desk.teleop.prepare()
+            act()
+        return desk.sent
+
+    assert commands(True) == commands(False)
+
+
+def test_a_new_session_may_begin_at_any_epoch():
+    desk = Desk().engage()
+    desk.reconnect()
+    desk.extra = {"epoch": 4}
+    desk.step()
+    desk.take_hold("left")
+    assert (desk.authorized, desk.teleop.trips) == ([LEFT], 0)
+
+
+@pytest.mark.parametrize("when", ["plan", "commit"])
+def test_the_nodes_silence_is_noticed_by_either_half_of_a_tick(when):
+    desk = Desk().engage()
+    plan = desk.teleop.plan(desk.now_s)
+    desk.teleop.plan(desk.now_s + 3) if when == "plan" else desk.teleop.commit(plan, desk.now_s + 3)
+    assert (desk.authorized, desk.status["teleop"]["motion_started"]) == ([], False)

@@ -2,7 +2,9 @@
 
 import pytest
 
+from telehand.config.schema import ArmSettings, Gripper
 from telehand.protocol import vr
+from telehand.teleop.permission import Mode, Permission
 from tests.support.desk import LEFT, RIGHT, B, Desk, X, client
 
 
@@ -164,3 +166,57 @@ def test_a_disabled_arm_is_never_authorized():
     desk.grip("left", "right")
     assert desk.authorized == [RIGHT]
     assert desk.hold is None
+
+
+def observe(permission, latched, fresh=True):
+    controllers = vr.Controllers(vr.Controller(True, latched))
+    return permission.observe(vr.Frame("s", 0, 0.0, "local", controllers), fresh)
+
+
+@pytest.mark.parametrize(
+    ("frames", "authorized"),
+    [
+        ("off ON", True),
+        ("ON", False),
+        ("late-off ON", False),
+        ("off late-ON", False),
+        ("off late-ON ON", False),
+        ("off ON late-ON", True),
+        ("off ON late-off", False),
+        ("off ON late-off ON", False),
+        ("off revoke ON", False),
+        ("off ON revoke ON", False),
+        ("off ON revoke off ON", True),
+        ("break late-off ON", False),
+    ],
+)
+def test_a_latch_must_be_seen_off_and_then_on_in_fresh_frames(frames, authorized):
+    permission = Permission({LEFT: ArmSettings("left", 1, 1, (), Gripper("linear", 1, 0))})
+    assert (permission.awaiting_neutral, observe(permission, False)) == (True, [])
+    permission.set_mode(Mode.ARMED)
+    for frame in frames.split():
+        if frame in ("revoke", "break"):
+            permission.revoke(LEFT) if frame == "revoke" else permission.require_neutral()
+        else:
+            ignored = observe(permission, "ON" in frame, "late" not in frame)
+    assert (permission.may_move(LEFT), permission.awaiting_neutral) == (authorized, "break" in frames)
+    assert ignored == ([LEFT] if frames.endswith("ON") and not authorized else [])
+
+
+def test_a_frame_of_idle_hands_voids_no_plan():
+    desk = Desk()
+    desk.press(B)
+    plan = desk.station.plan(desk.now_s)
+    desk.advance()
+    desk.deliver(*desk.through_node(desk.browser_frame()))
+    assert desk.station.commit(plan, desk.now_s)
+
+
+def test_a_grip_in_the_neutral_wait_is_not_kept_for_later():
+    desk = Desk()
+    desk.press(B)
+    desk.headset.triggers["right"] = 1.0
+    desk.reconnect()
+    desk.step()
+    desk.take_hold("left")
+    assert desk.authorized == []

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from telehand.teleop.permission import Mode
-from tests.support.desk import B, Desk
+from tests.support.desk import LEFT, B, Desk, safety
 
 
 def episode(desk, speed_rad_s, frames=30):
@@ -60,3 +60,39 @@ def test_no_replay_starts_while_someone_drives():
     desk = Desk().engage()
     assert not play(desk, episode(desk, 1.0)).accepted
     assert desk.station.mode is Mode.ARMED
+
+
+def test_the_approach_keeps_to_a_lower_speed_limit():
+    desk = Desk(overrides=safety(max_qpos_step=0.01))
+    play(desk, episode(desk, 0.0, frames=1))
+    assert desk.station.playback.path.duration_s == pytest.approx(1.5 * 0.9 / 0.3)
+
+
+def test_a_late_tick_does_not_skip_ahead_on_the_path():
+    desk = Desk()
+    play(desk, episode(desk, 1.0))
+    desk.now_s += 0.2
+    desk.step()
+    desk.step()
+    assert desk.station.playback.path.elapsed_s == pytest.approx(1 / 30 + 1 / 90)
+
+
+@pytest.mark.parametrize(
+    ("step_rad", "disabled", "goes_on"),
+    [(0.29, [], True), (0.31, [], False), (-0.31, [], False), (1, [LEFT], True)],
+)
+def test_a_path_may_run_this_far_ahead_of_a_group_that_follows_it(step_rad, disabled, goes_on):
+    desk = Desk(overrides={"transport": {"disabled_groups": disabled}}, rate_hz=30)
+    home = desk.measured
+    desk.station.play("Replay", [home, (home[0] + step_rad, *home[1:])], 1e-6, desk.now_s)
+    desk.run(1.1)
+    assert desk.station.playback.finished == goes_on
+
+
+def test_a_path_whose_last_step_is_refused_is_not_finished():
+    desk = Desk()
+    play(desk, [desk.measured])
+    desk.station.playback.path.advance(0.999)
+    desk.now_s += 0.3
+    desk.tick()
+    assert (desk.hold.code, desk.station.playback.finished) == ("stale_feedback", False)

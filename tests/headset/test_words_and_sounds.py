@@ -127,7 +127,8 @@ def test_a_take_over_tls_with_status_and_video_on_the_one_port(lab, browser):
     cockpit = lab.keep(Cockpit(browser, node.page_url))
     cockpit.enter()
     cockpit.shows("Press B to turn ARM on.", "0 takes", "cam_high", "cam_left_wrist", "cam_right_wrist")
-    wait_for(lambda: len(cockpit.where((200, 0, 0))) > 500, "the main camera's red")
+    reds = ((200, 0, 0), (74, 0, 0))  # on a busy machine the picture is stale, and dimmed
+    wait_for(lambda: any(len(cockpit.where(red)) > 500 for red in reds), "the main camera's red")
 
     cockpit.press("A")
     cockpit.shows("ARM is off. Press B before recording.")

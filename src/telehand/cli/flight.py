@@ -24,7 +24,7 @@ def flight(
 
     path = record.expanduser() if record else next(reversed(saved_records()), None)
     if path is None:
-        raise UserError("No flight record has been saved here. The console's menu saves one.")
+        raise UserError("No flight record has been saved here. The console has a button that saves one.")
     header, notes = file.read(path)
     print(f"{path}\nSaved by Telehand {_plain(header.version)}: {_plain(header.reason)}\n")
     try:

@@ -13,7 +13,7 @@ import segno
 from aiohttp import WSCloseCode, WSMsgType, web
 
 from telehand.links.local_nodes import node_for
-from telehand.pages.guard import Allowance, is_loopback
+from telehand.pages.guard import Allowance, hang_up, is_loopback
 
 MAX_FRAME_BYTES = 8 * 1024
 MAX_FRAMES_PER_S = 250
@@ -28,7 +28,7 @@ _Socket = web.WebSocketResponse | aiohttp.ClientWebSocketResponse
 class NodeLink:
     def __init__(self, endpoint: str) -> None:
         self._endpoint = endpoint
-        self._pages: set[web.WebSocketResponse] = set()
+        self._pages: dict[web.WebSocketResponse, asyncio.Transport | None] = {}
 
     def add_to(self, app: web.Application) -> None:
         app.router.add_get("/headset", self._headset)
@@ -52,12 +52,12 @@ class NodeLink:
             max_msg_size=MAX_FRAME_BYTES + 1, compress=False, autoping=False, timeout=1.0
         )
         await page.prepare(request)
-        self._pages.add(page)
+        self._pages[page] = request.transport
         try:
             code, reason = await self._join(page)
-            await page.close(code=code, message=reason.encode())
+            await hang_up(page, request.transport, code, reason.encode())
         finally:
-            self._pages.discard(page)
+            del self._pages[page]
         return page
 
     async def _join(self, page: web.WebSocketResponse) -> tuple[int, str]:
@@ -89,7 +89,7 @@ class NodeLink:
             return NO_NODE, "The node does not answer. Look at its terminal."
 
     async def _close(self, _: web.Application) -> None:
-        await asyncio.gather(*(page.close(code=WSCloseCode.GOING_AWAY) for page in list(self._pages)))
+        await asyncio.gather(*(hang_up(*page, WSCloseCode.GOING_AWAY) for page in self._pages.items()))
 
 
 async def _pass_on(source: _Socket, sink: _Socket) -> int:

@@ -23,8 +23,7 @@ def _input(station: Station, now_s: float) -> Evidence:
     source = station.teleop.source
     if (age_s := source.age_s(now_s)) is None:
         return Evidence("Input", None, "connected, not in XR" if source.connected(now_s) else "not connected")
-    limit_ms = source.input_timeout_s * 1000
-    return Evidence("Input", source.is_fresh(now_s), f"{age_s * 1000:.0f} ms old, limit {limit_ms:.0f}")
+    return Evidence("Input", source.is_fresh(now_s), f"connected, {age_s * 1000:.0f} ms old")
 
 
 def _motion(station: Station) -> Evidence:

@@ -2,7 +2,7 @@
 
 import { byId, setAttribute, setText, withToken } from "./dom";
 
-export type Command = "arm_on" | "record" | "save" | "discard" | "home" | "redo" | "task";
+export type Command = "arm_on" | "record" | "save" | "discard" | "home" | "redo" | "flight" | "task";
 
 export interface Answer {
   accepted: boolean;

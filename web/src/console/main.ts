@@ -104,7 +104,7 @@ function refresh(): void {
 // Each button does what its label says, which is what was last shown. A double click must not start anything.
 byId("arm").onclick = ({ detail }) => void (shown?.mode === "off" ? detail < 2 && command("arm_on") : stop.press());
 byId("record").onclick = ({ detail }) => void (detail < 2 && command(shown?.take.recording ? "save" : "record"));
-for (const name of ["discard", "home", "redo"] as const) byId(name).onclick = () => void command(name);
+for (const name of ["discard", "home", "redo", "flight"] as const) byId(name).onclick = () => void command(name);
 byId("drive").onclick = () => driver.start();
 byId("leave").onclick = () => driver.leave();
 byId("reset-view").onclick = () => viewport.resetView();

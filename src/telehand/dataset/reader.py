@@ -23,6 +23,7 @@ from telehand.errors import UserError
 Role = Literal["qpos", "eef", "action_qpos", "action_eef"]
 
 EVA_NAMES = Columns()
+# LeRobot feeds a policy every column that starts with `observation` or `action`, so the EEF's do not.
 STANDARD_NAMES = Columns(
     qpos="observation.state", eef="eef.state", action_qpos="action", action_eef="eef.action"
 )

@@ -18,7 +18,7 @@ _LISTS = "meta/episodes"
 _EPISODES = "meta/episodes/chunk-{:03d}/file-{:03d}.parquet"
 _ROWS_PER_FILE = 20  # Parquet cannot be appended to, so each save rewrites the last file of episodes
 # Unless pandas is told that `task` is the index, LeRobot hands out task numbers in place of instructions.
-_TASKS_FOR_PANDAS = {
+TASKS_FOR_PANDAS = {
     "index_columns": ["task"],
     "column_indexes": [],
     "columns": [
@@ -79,7 +79,7 @@ class CatalogV30:
             self.tasks += new_tasks
             tasks = pa.table({"task_index": list(range(len(self.tasks))), "task": self.tasks})
             pq.write_table(
-                tasks.replace_schema_metadata({"pandas": json.dumps(_TASKS_FOR_PANDAS)}),
+                tasks.replace_schema_metadata({"pandas": json.dumps(TASKS_FOR_PANDAS)}),
                 place(folder, _TASKS),
             )
         return {}

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from telehand.config.schema import Columns, Config
+from telehand.config.schema import Config
 from telehand.dataset.layout import FLAGS, Layout, Sensor
+from telehand.dataset.reader import STANDARD_NAMES
 from telehand.geometry import IDENTITY, aligned
 from telehand.kinematics.model import Kinematics
 from telehand.protocol.hand_models import PADS_SHAPE, Side
@@ -14,8 +15,6 @@ from telehand.protocol.robot import Qpos
 from telehand.recorder.align import Row
 from telehand.robots.description import Robot
 
-# LeRobot feeds a policy every column that starts with `observation` or `action`, so the EEF's do not.
-_STANDARD = Columns(qpos="observation.state", eef="eef.state", action_qpos="action", action_eef="eef.action")
 _TOUCH, _TOUCH_VALID = "observation.tactile.{}", "tactile_valid.{}"
 _POSE_NAMES = ("x", "y", "z", "qw", "qx", "qy", "qz")
 _CELLS = math.prod(PADS_SHAPE)
@@ -46,7 +45,7 @@ def layout_of(config: Config, robot: Robot) -> Layout:
     sensors = {_TOUCH.format(side): Sensor("float32", _CELLS) for side in touch_sides(robot)}
     sensors |= {_TOUCH_VALID.format(side): Sensor("bool", 1) for side in touch_sides(robot)}
     sensors[FLAGS] = Sensor("int64", 1)
-    names = _STANDARD if storage.format == "v3.0" else schema.columns
+    names = STANDARD_NAMES if storage.format == "v3.0" else schema.columns
     return Layout(
         storage.format,
         schema.robot_type or robot.name,

@@ -18,7 +18,7 @@ from telehand.dataset.review import REVIEWS_PATH, Review
 from telehand.dataset.staging import place
 from telehand.dataset.statistics import Stats
 from telehand.dataset.tools.schema import Source
-from telehand.dataset.v30 import _TASKS_FOR_PANDAS
+from telehand.dataset.v30 import TASKS_FOR_PANDAS
 
 _INFO_OF_ONE_FORMAT = ("total_videos", "total_chunks", "data_files_size_in_mb", "video_files_size_in_mb")
 _PLACES = ("data/", "videos/", "meta/episodes/", "dataset_from_index", "dataset_to_index")
@@ -116,7 +116,7 @@ class Lists:
         pq.write_table(pa.table(table), place(self._folder, "meta/episodes/chunk-000/file-000.parquet"))
         tasks = pa.table({"task_index": list(self._tasks.values()), "task": list(self._tasks)})
         pq.write_table(
-            tasks.replace_schema_metadata({"pandas": json.dumps(_TASKS_FOR_PANDAS)}),
+            tasks.replace_schema_metadata({"pandas": json.dumps(TASKS_FOR_PANDAS)}),
             place(self._folder, "meta/tasks.parquet"),
         )
 

@@ -22,6 +22,7 @@ from ik_peers import Mink, Placo, Targets
 
 from telehand import geometry as g
 from telehand.kinematics.ik import Solver
+from telehand.kinematics.ik_problem import list_every_near_pair
 from telehand.kinematics.model import Kinematics
 from telehand.robots.description import Robot, read_robot
 
@@ -31,7 +32,7 @@ Tick = Callable[[Targets], list[float]]
 
 
 def free_path(kinematics: Kinematics) -> Iterator[Targets]:
-    """Made from joint motion, so every target is within reach."""
+    """Made from joint motion, so every target is within reach, and few are within the margin."""
     home, chance = kinematics.robot.initial_qpos, random.Random(0)
     swings = {
         slot: (min(0.25, 0.8 * (home[slot] - low), 0.8 * (high - home[slot])), chance.uniform(2, 6))
@@ -119,7 +120,7 @@ def main() -> None:
     parser.add_argument("--paced", action="store_true", help="sleep before each tick, so caches are cold")
     options = parser.parse_args()
     for preset in options.presets:
-        judge = Kinematics(read_robot(preset), {})
+        list_every_near_pair(judge := Kinematics(read_robot(preset), {}))
         for name, path in (("free", free_path), ("clash", clash_path)):
             ticks = list(path(judge))[: 270 if options.paced else None]
             report(f"{preset}, {name}", measure(judge, ticks, options.paced))

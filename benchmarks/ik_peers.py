@@ -48,6 +48,7 @@ class Peer:
         """Those that MuJoCo's own filters leave to Telehand: with a huge margin, it lists them all."""
         model, data = self.model, mujoco.MjData(self.model)
         model.geom_margin[:] = 10.0
+        model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE
         mujoco.mj_kinematics(model, data)
         mujoco.mj_collision(model, data)
         model.geom_margin[:] = 0.0
@@ -116,7 +117,7 @@ class Placo(Peer):
             Path(folder, "robot.urdf").write_text(f"<robot name='peer'>{''.join(_urdf(self.model))}</robot>")
             pairs = [[f"geom{a}", f"geom{b}"] for a, b in self.pairs()]
             Path(folder, "collisions.json").write_text(json.dumps(pairs))
-            self._robot = robot = placo.RobotWrapper(folder)
+            self._robot = robot = placo.RobotWrapper(folder)  # it warns of contact at all zeros, in vain
         names = [self.model.joint(at).name for at in range(self.model.nq)]
         for name, value in zip(names, self.start, strict=True):
             robot.set_joint(name, value)

@@ -1,7 +1,9 @@
 import json
 import math
+from itertools import product
 from pathlib import Path
 
+import mujoco
 import numpy as np
 import pytest
 from hypothesis import given
@@ -106,6 +108,25 @@ def test_palms_pressed_together_keep_their_gap_and_carry_nothing_between_solves(
         solver.prepare(tuple(targets), qpos)
     assert kinematics.pairs_within(qpos, 0.021)
     assert all(error_m < 0.06 for error_m, _ in solution.residuals.values())
+
+
+def test_the_solver_sees_every_capsule_of_two_palms_that_near_each_other():
+    kinematics = Kinematics(kinematics_of("gr3_fdh12").robot, {})
+    model, data, qpos, solver = (
+        kinematics.model,
+        kinematics.data,
+        kinematics.robot.initial_qpos,
+        Solver(kinematics),
+    )
+    palms = [np.flatnonzero(model.geom_bodyid == body).tolist() for body in kinematics.eef_ids.values()]
+    for targets in list(clapping(kinematics)):
+        kinematics.place(qpos := solver.solve(targets, qpos).qpos)
+        near = {
+            pair for pair in product(*palms) if mujoco.mj_geomDistance(model, data, *pair, 1, None) < 0.059
+        }
+        kinematics.near_pairs()
+        assert near <= {tuple(sorted(pair)) for pair in data.contact.geom.tolist()}
+    assert len(near) > 3
 
 
 def test_moving_a_base_changes_the_gaps_but_not_the_arms_own_frame():

@@ -16,10 +16,10 @@ from telehand.kinematics.ik_problem import (
     ORIENTATION_WEIGHT_M_RAD,
     POSTURE_PULL,
     TOO_CLOSE_M,
-    Array,
     Point,
     Problem,
     Slope,
+    list_every_near_pair,
 )
 from telehand.kinematics.model import Kinematics
 
@@ -29,8 +29,6 @@ SETTLED_RAD = 1e-3
 _SHORT_STEP_RAD = 0.03  # on half a metre of arm, linearising is then off by about `CLOSE_ENOUGH_M`
 _SAME_GAP_M = 1e-5
 _FIRST_DAMPING = 5e-3
-# Between these two misses, damping grows with the square of the miss. More would stall a long move.
-_NEAR_M, _FAR_M, _DAMPING_PER_M2 = 0.01, 0.04, 12.0
 
 
 class Solution(NamedTuple):
@@ -49,6 +47,7 @@ class _Start(NamedTuple):
 
 class Solver:
     def __init__(self, kinematics: Kinematics, avoid_self_collision: bool = True) -> None:
+        list_every_near_pair(kinematics)
         self._kinematics = kinematics
         self._avoid = avoid_self_collision
         self._problems: dict[tuple[str, ...], Problem] = {}
@@ -79,7 +78,7 @@ class Solver:
         best, errors = _descend(
             problem, start, first, slope, list(map(compose, references, targets.values()))
         )
-        qpos, residuals = problem.filled(start, best.joints), {}
+        qpos, residuals = problem.filled(start, best.joints) if best is first else best.qpos, {}
         self._answer = (problem.arms, self._kinematics.chain_of(qpos)), references, best
         for arm in targets:
             x, y, z, roll, pitch, yaw, *errors = errors
@@ -93,13 +92,12 @@ def _descend(
     """Takes no step that brings the nearest pair too close, or closer than it was."""
     best, errors, damping = first, _errors(first, goals), 0.0
     best_cost = math.hypot(*errors) ** 2
+    # Undamped steps reach a near target at once. Damping is for the edge of reach, where they overshoot.
     for _ in range(MAX_ITERATIONS):
         gradient = np.array(errors).dot(slope.jacobian)
         if best is not first:
             gradient += POSTURE_PULL * (best.joints - first.joints)
-        # Undamped steps reach a near target at once, but overshoot for one that is out of reach.
-        is_easy = best_cost < _NEAR_M**2 and not damping
-        step = slope.step(slope.hessian if is_easy else _damped(problem, slope, errors, damping), gradient)
+        step = slope.step(gradient, damping)
         trial = problem.visit(start, best.joints + step)
         trial_errors, length_rad = _errors(trial, goals), math.hypot(*step.tolist())
         miss_m, is_clear = math.hypot(*trial_errors), trial.gap_m >= TOO_CLOSE_M
@@ -121,17 +119,7 @@ def _descend(
             break
         else:
             damping = max(4 * damping, _FIRST_DAMPING)
-            slope = problem.warned(slope, step) if ran_into else slope
     return best, errors
-
-
-def _damped(problem: Problem, slope: Slope, errors: list[float], damping: float) -> Array:
-    """Arm by arm, so that one that cannot reach its target does not slow the other."""
-    hessian = slope.hessian
-    for i, identity in enumerate(problem.identities):
-        miss_m = min(max(math.hypot(*errors[6 * i : 6 * i + 6]), _NEAR_M), _FAR_M)
-        hessian = hessian + (damping + _DAMPING_PER_M2 * (miss_m**2 - _NEAR_M**2)) * identity
-    return hessian
 
 
 def _errors(point: Point, goals: list[Pose]) -> list[float]:

@@ -234,7 +234,7 @@ def main() -> None:
             running("telehand.bench.relays", "websocket", floor.ports["page"], floor.endpoint("vr"))
         )
         spawn(stack, zmq_to_dds, floor.endpoint("vr"), floor.dds)
-        floor.connect()
+        floor.connect(bed.rig.run)
         floor.moving = True
         bed.until(lambda: floor.run(0.1), "the relays to start")
         ours, bare, moved = [], [], 0

@@ -10,7 +10,7 @@ import math
 import socket
 import struct
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -65,7 +65,7 @@ class Rig:
     def close(self) -> None:
         self._link.close()
 
-    def connect(self) -> None:
+    def connect(self, wait: Callable[[float], object] = time.sleep) -> None:
         """A WebSocket by hand: a library's own time would count for the floor too, and flatter the ratio."""
         deadline_s = time.monotonic() + 60
         while self._link.connect_ex(("127.0.0.1", self.ports["page"])):
@@ -73,7 +73,7 @@ class Rig:
             self._link = socket.socket()
             if time.monotonic() > deadline_s:
                 raise UserError("The programs to measure did not start. The lines above may say why.")
-            time.sleep(0.1)
+            wait(0.1)
         self._link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._link.sendall(
             f"GET /ws?token={TOKEN} HTTP/1.1\r\nHost: 127.0.0.1\r\nUpgrade: websocket\r\nConnection: Upgrade"

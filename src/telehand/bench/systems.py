@@ -69,7 +69,7 @@ class Testbed:
             ("zmq", *map(rig.endpoint, ("vr", "action"))),
         ):
             self._stack.enter_context(running("telehand.bench.relays", *hop))
-        rig.connect()
+        rig.connect(self.rig.run)  # the node would drop a headset that fell silent meanwhile
         rig.moving = True
         self.until(lambda: rig.run(0.1) and self.rig.run(0.1), "the relays to start")
         return rig

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from contextlib import closing
+from queue import Empty, SimpleQueue
 
 from telehand.config.hands import HandsConfig
 from telehand.hands.connection import Connection, Snapshot
@@ -22,7 +23,8 @@ class Worker:
         self._side, self._driver, self._config = side, driver, config
         self._connection = Connection(side, config)
         self._lock = threading.Lock()  # guards the connection, and is never held across a driver call
-        self._wake, self._stopping = threading.Event(), threading.Event()
+        self._wake = SimpleQueue[None]()  # holds one item at most, and wakes a thread sooner than an Event
+        self._stopping = threading.Event()
         self._command_warnings, self._error_lines, self._absences = Throttle(5), Throttle(5), Throttle(60)
         self._logged_errors: tuple[HandError, ...] = ()
         self.thread = threading.Thread(target=self._run, name=f"{side}-hand", daemon=True)
@@ -32,7 +34,8 @@ class Worker:
         now_s = time.monotonic()
         with self._lock:
             warning = self._connection.on_command(entry, now_s)
-        self._wake.set()
+        if self._wake.empty():
+            self._wake.put(None)
         if warning and (line := self._command_warnings.admit(warning.split()[0], warning, now_s)):
             self._log(logging.WARNING, line)
 
@@ -43,7 +46,7 @@ class Worker:
     def stop(self) -> None:
         """Nothing is written on the way out: the hand holds."""
         self._stopping.set()
-        self._wake.set()
+        self._wake.put(None)
 
     def _run(self) -> None:
         with closing(self._driver):
@@ -70,15 +73,20 @@ class Worker:
     def _serve(self) -> None:
         tick_s = next_tick_s(time.monotonic())
         while self._connection.is_connected and not self._stopping.is_set():
-            self._wake.wait(tick_s - time.monotonic())
-            if self._wake.is_set():
-                self._wake.clear()
+            if self._is_woken(tick_s - time.monotonic()):
                 self._write()
             if time.monotonic() >= tick_s:
                 self._read()
-                self._wake.clear()
+                self._is_woken(0)
                 self._write()  # on every cycle, because UDP may have lost the last one
                 tick_s = next_tick_s(time.monotonic())
+
+    def _is_woken(self, within_s: float) -> bool:
+        try:
+            self._wake.get(within_s > 0, within_s)
+        except Empty:
+            return False
+        return True
 
     def _write(self) -> None:
         with self._lock:

@@ -50,9 +50,9 @@ class Commands:
         if (key := (encode, *positions)) not in self._forms:
             marks = {side: [(at + 1) / 7] * len(positions[side]) for at, side in enumerate(positions)}
             message, gaps = bytearray(encode(marks)), []
-            for values in marks.values():
-                layout = struct.Struct(f"<{len(values)}d")
-                gaps.append((layout, message.index(layout.pack(*values))))
+            for mark in marks.values():
+                layout = struct.Struct(f"<{len(mark)}d")
+                gaps.append((layout, message.index(layout.pack(*mark))))
             self._forms[key] = message, gaps
         message, gaps = self._forms[key]
         for (layout, at), values in zip(gaps, positions.values(), strict=True):

@@ -78,8 +78,8 @@ def test_any_task_stays_text_and_fits(seated):
 
     def lines_of(prompt):
         station.change(task=TaskView(prompt, "", 0, -1))
-        cockpit.shows(f"TASK {prompt[:8]}")
-        return next(text for text in cockpit.texts() if text.startswith("TASK")).split(" ")[1:]
+        shown = wait_for(lambda: [text for text in cockpit.texts() if text.startswith(f"TASK {prompt[:8]}")])
+        return shown[0].split(" ")[1:]
 
     chinese = "把红色的方块放进左边的托盘里，然后回到起始位置。" * 3  # noqa: RUF001
     assert "".join(lines := lines_of(chinese)) == chinese

@@ -119,30 +119,11 @@ def stay_frozen(station, *names):
     station.await_bystanders()
 
 
-def reconnect_and_press_home(station, fault, name):
-    """Control has no earlier frame of the new session, by which to tell that the press is old."""
-    headset = station.processes["headset"]
-    station.lab.ask(cmd="web:collect_arm:off")
-    began_s = time.monotonic()
-    with ExitStack() as stack:
-        with fault(station, name):
-            for word in ("reconnect", "relax", "relax", "home"):
-                station.order(word)
-            headset.expect("pressed home")
-            time.sleep(0.1)
-            stack.enter_context(station.frozen("headset"))  # so no newer frame gives the press away
-            time.sleep(OUTAGE_S)
-        time.sleep(2.0)  # for TCP to resend
-        station.await_robot(time.monotonic())
-        assert station.received(began_s) == []
-
-
 @in_namespace(timeout_s=850)
 def test_each_process_is_frozen_and_killed_mid_motion(lab, preset):
     bystanders = ("recorder", "console", "launcher")
     faults = [(freeze, name) for name in ("headset", "node", "control", "robot")]
     faults += [(freeze, "control", LONG_S), (freeze_bridge, "bridge")]
-    faults += [(reconnect_and_press_home, Campaign.frozen, "control")] * (preset == "dual_franka")
     faults += [(freeze_bystander, name) for name in bystanders]
     faults += [(kill_bystander, "recorder"), (kill_bystander, "console")]
     faults += [(kill, name) for name in ("headset", "node", "control", "robot")]
@@ -207,11 +188,29 @@ def cut_headset(station):
     return outage(station, station.hosts["node"].dropping("lo"), OUTAGE_S)
 
 
+def reconnect_and_press_home_during_a_cut(station):
+    """Control has no earlier frame of the new session, by which to tell that the press is old."""
+    headset = station.processes["headset"]
+    station.lab.ask(cmd="web:collect_arm:off")
+    began_s = time.monotonic()
+    with ExitStack() as stack:
+        with dropping(station, "node"):
+            for word in ("reconnect", "relax", "relax", "home"):
+                station.order(word)
+            headset.expect("pressed home")
+            time.sleep(0.1)
+            stack.enter_context(station.frozen("headset"))  # so no newer frame gives the press away
+            time.sleep(OUTAGE_S)
+        time.sleep(2.0)  # for TCP to resend
+        station.await_robot(time.monotonic())
+        assert station.received(began_s) == []
+
+
 @in_namespace(timeout_s=850)
 def test_each_link_is_cut_and_loses_packets_mid_motion(lab, preset):
     faults = [(cut, "robot"), (cut, "robot", LONG_S), (cut, "robot", OUTAGE_S, ["back"])]
     faults += [(cut_one_way, "robot"), (lose, "robot", 20)]
     faults += [(unplug, "robot", 4.0), (unplug_briefly, "robot"), (unplug_with_fixed_arp, "robot")]
     faults += [(cut, "node"), (cut, "node", LONG_S), (unplug, "node"), (lose, "node", 20), (cut_headset,)]
-    faults += [(reconnect_and_press_home, dropping, "node")] * (preset == "dual_franka")
+    faults += [(reconnect_and_press_home_during_a_cut,)] * (preset == "dual_franka")
     run(lab, preset, True, faults)

@@ -1,0 +1,196 @@
+"""The promises of docs/safety.md about how the robot moves, written apart from the product."""
+
+import math
+
+import numpy as np
+
+SPEED_RAD_S, STEP_RAD, HOMING_RAD_S = 2.4, 0.08, 0.6
+JUMP_M, JUMP_RAD, MISS_M = 0.10, 0.8, 0.08
+FOLLOWING_RAD, AFTER_PAUSE_RAD, PAUSE_S = 1.0, 0.15, 1.0
+GAP_M, KEPT_APART_M = 0.005, 0.02
+TINY = 1e-7
+
+
+class Broken(AssertionError):
+    def __init__(self, name, how):
+        super().__init__(f"{name}: {how}")
+        self.name = name
+
+
+def promise(name, kept, how):
+    if not kept:
+        raise Broken(name, how)
+
+
+def apart(first, second):
+    cosine = abs(sum(a * b for a, b in zip(first[1], second[1], strict=True)))
+    return math.dist(first[0], second[0]), 2 * math.acos(min(cosine, 1.0))
+
+
+def in_base(xr_m):
+    return np.array((-xr_m[2], -xr_m[0], xr_m[1]))
+
+
+class Engagement:
+    """One arm, from its authorization on. It starts at the last command or at the measured pose."""
+
+    def __init__(self):
+        self.first = self.followed = None  # the hand's pose: when first seen, and at the last command
+        self.starts_m = []
+        self.spread_m = 0.0  # of those starts
+        self.doubt_m = 0.0  # how far the hand had moved before the first command
+        self.is_still = True
+
+
+class Motion:
+    def __init__(self, body, boxes_m, counts):
+        self._body, self._boxes_m, self._counts = body, boxes_m, counts
+        self.is_replay = self.was_unseen = False
+        self._measured, self._faulty, self._sent_s = None, frozenset(), -math.inf
+        # What the next command may continue from: the last one, or a measured pose that has replaced it.
+        self._bases, self._end_bases = [], {hand: [] for hand in body.arms}
+        self._engaged, self._grasps, self._just_planned = {}, {}, False
+
+    def start(self, newest):
+        self._bases = []
+        self._may_restart()
+        self.forget_grasps(self._body.arms, newest)
+
+    def engage(self, hand, moment):
+        self._engaged[hand] = Engagement()
+        if self._body.has_fingers:
+            self.forget_grasps([hand], moment)
+
+    def keep(self, authorized, armed):
+        self._engaged = {hand: self._engaged[hand] for hand in authorized}
+        astray = self._just_planned and armed and not authorized
+        if astray and self._largest(self._measured - self._bases[-1]) > STEP_RAD:
+            self._may_restart()
+        self._just_planned = False
+
+    def forget_grasps(self, hands, newest):
+        for hand in hands:
+            self._grasps[hand] = None
+            if newest and newest.poses[hand]:
+                self.take_grasp(hand, *newest.grasps[hand])
+
+    def take_grasp(self, hand, trigger, shape):
+        low, high, shapes = self._grasps[hand] or (trigger, trigger, set())
+        self._grasps[hand] = min(low, trigger), max(high, trigger), shapes | {shape}
+
+    def take_measured(self, qpos, faulty, newest):
+        for hand in faulty | self._faulty:
+            self._end_bases[hand] = [qpos[self._body.ends[hand]]]
+            self.forget_grasps([hand], newest)
+        self._measured, self._faulty = qpos, faulty
+
+    def take_plan(self, moment):
+        self._just_planned = True
+        for hand, arm in self._engaged.items():
+            if pose := moment.poses[hand]:
+                arm.first = arm.first or pose
+                arm.is_still &= pose == arm.first
+                if not arm.followed:
+                    arm.doubt_m = max(arm.doubt_m, apart(pose, arm.first)[0])
+                    arm.starts_m += [
+                        self._body.wrist_m(qpos, hand) for qpos in (self._measured, *self._bases)
+                    ]
+
+    def take_command(self, qpos, written_hands, moment, now_s):
+        """`moment` is what it was made from: none for homing and replay."""
+        body, elapsed_s = self._body, now_s - self._sent_s
+        base = min(self._bases, key=lambda base: self._largest(qpos - base))
+        allowed_rad, step_rad = min(SPEED_RAD_S * elapsed_s, STEP_RAD) + TINY, self._largest(qpos - base)
+        promise("speed", step_rad <= allowed_rad, f"{step_rad:.3f} rad in {elapsed_s:.3f} s")
+        self._check_range(qpos[body.joints], [base[body.joints]], body.joints)
+        limit_rad = STEP_RAD if self.was_unseen else AFTER_PAUSE_RAD if elapsed_s > PAUSE_S else FOLLOWING_RAD
+        error_rad = self._largest(base - self._measured)
+        promise("jump", error_rad <= limit_rad + TINY, f"the robot is {error_rad:.2f} rad from its command")
+        gaps_m = body.gaps_m(qpos)
+        if moment:
+            free = {slot for hand in self._engaged for slot in body.arms[hand]}
+            moved = {slot for slot in body.joints if qpos[slot] != base[slot]}
+            promise("grip", moved <= free, f"joints {moved - free} move without authorization")
+            for hand, arm in self._engaged.items():
+                if arm.first:
+                    arm.is_still = arm.is_still and self._may_rest(base)
+                    self._check_arm(hand, arm, qpos, moment.poses[hand])
+            self._counts["engaged"] += bool(self._engaged)
+            self._counts["moving"] += step_rad > 1e-4
+        elif not self.is_replay:
+            promise("speed", step_rad <= HOMING_RAD_S * elapsed_s + TINY, "homing is too fast")
+            nearer = np.abs(qpos - body.home) <= np.abs(base - body.home) + TINY
+            promise("arm", nearer[body.joints].all(), "homing leads away from home")
+        self._check_gaps(gaps_m, base)
+        for hand in written_hands if body.has_fingers else body.arms:
+            self._check_end(hand, qpos[body.ends[hand]], moment, allowed_rad)
+        self._counts["at the speed limit"] += step_rad > allowed_rad - 2 * TINY
+        self._counts["homing or replaying"] += not moment
+        self._bases, self._sent_s, self.was_unseen = [qpos], now_s, False
+
+    def _check_arm(self, hand, arm, qpos, pose):
+        moved_m, turned_rad = apart(pose, arm.followed or arm.first)
+        if arm.followed:
+            within = moved_m <= JUMP_M + TINY and turned_rad <= JUMP_RAD + TINY
+            promise("jump", within, f"{hand} follows a jump of {moved_m:.2f} m and {turned_rad:.2f} rad")
+        else:
+            arm.spread_m = max(math.dist(start_m, arm.starts_m[0]) for start_m in arm.starts_m)
+        arm.followed, start_m, wrist_m = pose, arm.starts_m[0], self._body.wrist_m(qpos, hand)
+        if arm.is_still and arm.spread_m < 0.01:
+            strayed_m = math.dist(wrist_m, start_m)
+            promise("jump", strayed_m <= arm.spread_m + 0.002, f"{hand} moves {strayed_m:.3f} m by itself")
+            self._counts["engaged with a still hand"] += 1
+        target_m = start_m + in_base(pose[0]) - in_base(arm.first[0])
+        beyond_m = self._beyond_m(hand, target_m) - arm.doubt_m - arm.spread_m
+        promise("workspace", beyond_m <= TINY, f"{hand} follows a target {beyond_m:.3f} m outside")
+        beyond_m = self._beyond_m(hand, wrist_m) - arm.spread_m
+        promise("workspace", beyond_m <= MISS_M, f"{hand} is sent {beyond_m:.3f} m outside")
+
+    def _may_rest(self, qpos):
+        """IK brings a joint back into range and links apart, and lets one arm push the other aside."""
+        if not all(arm.is_still for arm in self._engaged.values()):
+            return False
+        body = self._body
+        in_range = ((body.low <= qpos) & (qpos <= body.high))[body.joints].all()
+        return in_range and min(body.gaps_m(qpos).values(), default=1) >= KEPT_APART_M
+
+    def _check_gaps(self, gaps_m, base):
+        self._counts["links within 2 cm"] += min(gaps_m.values(), default=1) < KEPT_APART_M
+        if close := {pair: gap_m for pair, gap_m in gaps_m.items() if gap_m < GAP_M - TINY}:
+            before = self._body.gaps_m(base)
+            for pair, gap_m in close.items():
+                promise("collision", gap_m >= before.get(pair, GAP_M) - TINY, f"a gap of {gap_m:.4f} m")
+
+    def _check_end(self, hand, values, moment, allowed_rad):
+        """A gripper, or a hand that is written to."""
+        bases, self._end_bases[hand] = self._end_bases[hand], [values]
+        change = np.abs(values - np.array(bases)).min(axis=0).max()
+        self._check_range(values, bases, self._body.ends[hand])
+        if self._body.has_fingers:
+            promise("hand_fault", hand not in self._faulty, f"the faulty {hand} hand is written to")
+            promise("grip", not moment or hand in self._engaged, f"the {hand} hand has no authorization")
+            promise("speed", change <= allowed_rad, f"a {hand} finger moves {change:.3f} rad")
+        if moment and change > TINY:
+            low, high, shapes = self._grasps[hand] or (0, 0, ())
+            promise("jump", high - low > 0.05 or len(shapes) > 1, f"the {hand} grasp changes by itself")
+            self._counts["grasping"] += 1
+
+    def _check_range(self, values, bases, slots):
+        """What was found outside its range may stay there."""
+        low, high = self._body.low[slots], self._body.high[slots]
+        if (values < low - TINY).any() or (values > high + TINY).any():
+            low, high = np.min([low, *bases], axis=0), np.max([high, *bases], axis=0)
+            promise("range", ((low - TINY <= values) & (values <= high + TINY)).all(), f"{values}")
+
+    def _may_restart(self):
+        self._bases.append(self._measured)
+        self.was_unseen = False
+        for hand, slots in self._body.ends.items():
+            self._end_bases[hand].append(self._measured[slots])
+
+    def _beyond_m(self, hand, point_m):
+        low_m, high_m = self._boxes_m[hand]
+        return max((low_m - point_m).max(), (point_m - high_m).max())
+
+    def _largest(self, change):
+        return max(map(abs, change[self._body.joints].tolist()))

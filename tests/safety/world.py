@@ -1,0 +1,215 @@
+"""The product's node and control between a headset and a robot, joined by links that can misbehave."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from telehand.node.session import Session, Timing
+from telehand.protocol import takes, vr
+from telehand.protocol.browser import decode_frame
+from telehand.protocol.robot import Feedback
+from tests.safety.body import body_of
+from tests.safety.promises import Promises, Report
+from tests.safety.wearer import Wearer
+from tests.support.desk import client, new_station
+
+BOX_M = np.outer((-1, 1), (0.1, 0.24, 0.1))  # about each wrist at home: wide enough for the arms to meet
+ROBOT_LAG_S = 0.03
+
+
+class Link:
+    """Keeps order and is instant, except while it has a trouble."""
+
+    def __init__(self, random):
+        self._random, self._queue = random, deque()
+        self.trouble, self.until_s, self.delay_s = "", 0.0, 0.0
+
+    def is_calm(self, now_s):
+        return now_s >= self.until_s and not self._queue
+
+    def clear(self):
+        self._queue.clear()
+
+    def put(self, item, now_s, stream=None):
+        """Only neighbours of one `stream` change places."""
+        trouble, queue = self.trouble if now_s < self.until_s else "", self._queue
+        if trouble == "cut" or (trouble == "loss" and self._random.random() < 0.5):
+            return
+        delays_s = {"delay": self.delay_s, "stall": self.until_s - now_s, "reorder": 0.05}
+        entry = (now_s + delays_s.get(trouble, 0.0), stream, item)
+        swaps = trouble == "reorder" and stream is not None and queue and queue[-1][1] == stream
+        queue.insert(len(queue) - bool(swaps and self._random.random() < 0.5), entry)
+        if trouble == "duplicate":
+            queue.append(entry)
+
+    def take(self, now_s):
+        """A backlog comes in pieces, with ticks between them."""
+        for _ in range(12):
+            if self._queue and self._queue[0][0] <= now_s:
+                yield self._queue.popleft()[2]
+
+
+class World:
+    def __init__(self, preset, random):
+        self.body = body = body_of(preset)
+        boxes_m = {hand: body.wrist_m(body.home, hand) + BOX_M for hand in body.arms}
+        arms = {
+            f"{hand}_arm": {"workspace": dict(zip(("min", "max"), box_m.tolist(), strict=True))}
+            for hand, box_m in boxes_m.items()
+        }
+        self._setting = preset, client(arms=arms)
+        self.promises, self.wearer = Promises(self.body, boxes_m), Wearer(random, self.body, boxes_m)
+        self.links = {name: Link(random) for name in ("headset", "node", "replies", "robot")}
+        self.now_s, self.period_s = 100.0, 1 / 45
+        self.until_s = {}  # when each passing state ends: "control down", "blocked", "left fault"...
+        self.measured = self.commanded = self.body.home
+        self.robot_clock_s, self.robot_clock_steps = 0.0, 0
+        self.heard = deque(maxlen=2000)  # by this control, to be played to it again
+        self._session, self._ping_due_s, self._heartbeat_due_s = None, 0.0, 0.0
+        self.restart_control()
+
+    def restart_control(self):
+        self.station, _ = new_station(*self._setting)
+        self.promises.restart()
+        self.heard.clear()
+
+    def close_page(self, tell):
+        if self._session and tell:
+            self._heartbeat(connected=False)
+        self._session = None
+        self.links["headset"].clear()
+
+    def type_key(self, action):
+        if self._session:
+            self._session.take_key(action, self.now_s)
+            self.promises.record(self.wearer.session).take_key(action, self.now_s)
+
+    def request(self, request, poses=None):
+        if self._runs:
+            self.promises.take_request(request)
+            if poses:
+                self.station.play("Replay", poses, 1 / 30, self.now_s)
+            else:
+                self.station.request(request, self.now_s)
+            self._show()
+
+    def pass_time(self):
+        """One frame's worth, for everything but control's tick."""
+        self.now_s += self.period_s
+        self.until_s = {state: end_s for state, end_s in self.until_s.items() if end_s > self.now_s}
+        self.wearer.act(
+            self.promises.mode, self.promises.authorized, self.measured, self.now_s, self.period_s
+        )
+        self._run_node()
+        self._run_robot()
+        if "control down" in self.until_s:
+            self.links["node"].clear()
+            self.links["robot"].clear()
+        if self._runs:
+            self._receive()
+
+    def tick(self, meanwhile):
+        if not self._runs:
+            return None
+        station = self.station
+        self.promises.take_plan(self.now_s)
+        plan = station.plan(self.now_s)
+        self._show()
+        meanwhile()
+        if station is not self.station or not self._runs:
+            return None
+        command = station.commit(plan, self.now_s)
+        self._show()
+        if command:
+            hands = [arm.removesuffix("_arm") for arm in station.teleop.gate.live_hands]
+            self.promises.take_command(qpos := np.array(command), hands, self.now_s)
+            self.commanded = qpos.copy() if not self.body.has_fingers else self._written(qpos, hands)
+        for reply in station.teleop.notices.outbox:
+            self.links["replies"].put(vr.encode(reply), self.now_s, "replies")
+        for outbox in (station.teleop.notices.outbox, station.answers, station.spans, station.takes.outbox):
+            outbox.clear()
+        station.teleop.prepare()
+        return station.hold.code if station.hold else "command"
+
+    @property
+    def _runs(self):
+        return "control down" not in self.until_s and "control frozen" not in self.until_s
+
+    def _written(self, qpos, hands):
+        kept = [slot for hand, slots in self.body.ends.items() if hand not in hands for slot in slots]
+        written = qpos.copy()
+        written[kept] = self.commanded[kept]
+        return written
+
+    def _show(self):
+        authorized = {arm.removesuffix("_arm") for arm in self.station.teleop.permission.authorized}
+        self.promises.shows(self.station.mode.value, authorized, self.now_s)
+
+    def _run_node(self):
+        now_s, uplink = self.now_s, self.links["headset"]
+        if self._session is None and "offline" not in self.until_s:
+            self.wearer.open_page(self.wearer.session + 1)
+            self._session = Session(str(self.wearer.session), Timing())
+            self._heartbeat(connected=True)
+        session, number = self._session, self.wearer.session
+        if session and "asleep" not in self.until_s:
+            if now_s >= self._ping_due_s:
+                self._ping_due_s = now_s + 0.5
+                uplink.put((None, now_s), now_s)
+            uplink.put(self.wearer.capture(now_s), now_s, "frames")
+        if "node frozen" in self.until_s:
+            return
+        for moment, data in uplink.take(now_s):
+            if moment is None:
+                session.take_pong(data, now_s)
+                continue
+            self.promises.record(number).take(moment, now_s)
+            if relay := session.take_frame(decode_frame(data), now_s):
+                self.links["node"].put((number, moment, vr.encode(relay.frame)), now_s, number)
+        for event in session.due_events(now_s) if session else ():
+            self.links["node"].put((number, event, vr.encode(event)), now_s, number)
+        for data in self.links["replies"].take(now_s):
+            if session and (reply := vr.decode_reply(data)).session_id == session.id:
+                session.take_reply(reply)
+        if now_s >= self._heartbeat_due_s:
+            self._heartbeat(connected=session is not None)
+
+    def _heartbeat(self, connected):
+        self._heartbeat_due_s, number = self.now_s + 0.25, self.wearer.session
+        heartbeat = vr.Heartbeat(str(number), connected)
+        self.links["node"].put((number, heartbeat, vr.encode(heartbeat)), self.now_s)
+
+    def _run_robot(self):
+        if "blocked" not in self.until_s:
+            left = math.exp(-self.period_s / ROBOT_LAG_S)
+            self.measured = self.commanded + left * (self.measured - self.commanded)
+        faulty = frozenset(hand for hand in self.body.arms if f"{hand} fault" in self.until_s)
+        report = Report(self.now_s, self.robot_clock_steps, self.measured, "refuses" in self.until_s, faulty)
+        self.links["robot"].put((report, self.now_s + self.robot_clock_s), self.now_s)
+
+    def _receive(self):
+        now_s, station = self.now_s, self.station
+        for report, robot_time_s in self.links["robot"].take(now_s):
+            self.promises.take_report(report, now_s)
+            faults = {f"{hand}_arm": "A fault." for hand in sorted(report.faulty)}
+            qpos = tuple(report.qpos.tolist())
+            station.take_feedback(Feedback(robot_time_s, qpos, "No." * report.refuses, faults), now_s)
+            self._show()
+        for item in self.links["node"].take(now_s):
+            self.heard.append(item)
+            self.deliver(*item)
+        station.take_report(takes.Progress(), now_s)
+
+    def deliver(self, session, truth, data):
+        if not self._runs:
+            return
+        if isinstance(truth, vr.Heartbeat):
+            self.promises.take_heartbeat(session, truth.browser_connected, self.now_s)
+        elif isinstance(truth, vr.Event):
+            self.promises.take_event(session, truth.event_id, truth.intent)
+        else:
+            self.promises.take_frame(truth, self.now_s)
+        self.station.take_vr(vr.decode_from_node(data), self.now_s)
+        self.station.handle_events(self.now_s)
+        self._show()

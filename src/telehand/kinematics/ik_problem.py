@@ -53,8 +53,6 @@ class Slope(NamedTuple):
 def list_every_near_pair(kinematics: Kinematics) -> None:
     """Makes MuJoCo's table of constraints hold one dense row for each near pair, and nothing else."""
     model, off = kinematics.model, mujoco.mjtDisableBit
-    # The midphase, which is for bodies of several shapes, ignores margins that were set after compiling.
-    model.opt.disableflags |= off.mjDSBL_MIDPHASE
     model.opt.disableflags |= off.mjDSBL_LIMIT | off.mjDSBL_EQUALITY | off.mjDSBL_FRICTIONLOSS
     model.opt.jacobian = mujoco.mjtJacobian.mjJAC_DENSE
     model.geom_condim[:] = model.pair_dim[:] = 1

@@ -9,7 +9,7 @@ import numpy as np
 
 from telehand.geometry import Pose, Vec3, compose, inverse
 from telehand.robots.description import Group, Robot
-from telehand.robots.own.model import SHELL, load_own
+from telehand.robots.own.model import SHELL, list_pairs_within, load_own
 
 # Pairs further apart than this are not looked at. It exceeds what a link covers in one limited step.
 WATCH_DISTANCE_M = 0.06
@@ -34,7 +34,7 @@ class Kinematics:
             if geom.group != SHELL:
                 spec.delete(geom)
         self.model = spec.compile()
-        self.model.geom_margin[:] = WATCH_DISTANCE_M / 2  # a pair's margins add up
+        list_pairs_within(self.model, WATCH_DISTANCE_M)
         self.data = mujoco.MjData(self.model)
 
         # By slot of the robot's joint vector. Grippers and fingers are not part of the model's chain.

@@ -9,7 +9,7 @@ import numpy as np
 
 from telehand.config.files import BadValue
 from telehand.robots.description import Robot
-from telehand.robots.own.model import SHELL, load_own
+from telehand.robots.own.model import SHELL, list_pairs_within, load_own
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ class AtHome:
             if arm.name in robot.own.base_positions_m:
                 spec.body(arm.base_body).pos = robot.own.base_positions_m[arm.name]
         self.robot, self.model = robot, spec.compile()
-        self.model.geom_margin[:] = _NEAR_M / 2  # a pair's margins add up
+        list_pairs_within(self.model, _NEAR_M)
         self.data = mujoco.MjData(self.model)
         self._home = self.model.qpos0.copy()
         for group in robot.groups:

@@ -107,3 +107,10 @@ def _sort_geoms(spec: Any, finger_joints: set[str]) -> None:
                 geom.condim, geom.priority = 4, 1
                 geom.friction, geom.solref = [1.5, 0.02, 0.001], [0.005, 1]
     spec.compiler.inertiagrouprange = [SHELL, FINGER]
+
+
+def list_pairs_within(model: Any, distance_m: float) -> None:
+    """Makes a compiled model report as a contact each pair of shapes that is this near."""
+    model.geom_margin[:] = distance_m / 2  # a pair's margins add up
+    # The midphase, which is for bodies of several shapes, ignores margins that were set after compiling.
+    model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE

@@ -1,20 +1,8 @@
 """The console in Chromium, used as a person would use it."""
 
-from contextlib import contextmanager
-from unittest import mock
-
-from tests.support import browser as support
 from tests.support.waiting import wait_for
 
 HANDLE = ".handle[data-selected]"
-
-
-@contextmanager
-def chromium():
-    """Without a graphics card, Chromium paints text and boxes far faster by itself than through GL."""
-    flags = f"{support._FLAGS} --disable-gpu-compositing --disable-gpu-rasterization"
-    with mock.patch.object(support, "_FLAGS", flags), support.chromium() as browser:
-        yield browser
 
 
 class ConsolePage:

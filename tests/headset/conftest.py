@@ -1,13 +1,6 @@
 import pytest
 
 from tests.headset.cockpit import Cockpit, StandInStation
-from tests.support.browser import chromium
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture

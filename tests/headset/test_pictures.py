@@ -32,7 +32,7 @@ def test_each_eye_gets_its_half_the_right_way_up(seated):
     cockpit, station = seated
     station.film("head", [[RED, GREEN], [BLUE, BLUE]], stereo=True)
     station.film("wrist", [[MAGENTA]])
-    cockpit.press("right stick")
+    cockpit.hold("right stick")
     cockpit.do("device.stereoEnabled = true")
     cockpit.look(18, -10)
     red, green, blue, magenta = seen(cockpit, RED, GREEN, BLUE, MAGENTA)
@@ -61,12 +61,12 @@ def test_the_video_is_resized_by_a_stick_or_a_gaze_and_costs_nothing_when_hidden
     station.film("head", [[RED]])
     (small,) = seen(cockpit, RED)
     assert small[:, 0].max() < WIDTH * 0.4
-    cockpit.press("right stick")
+    cockpit.hold("right stick")
     (large,) = seen(cockpit, RED)
     assert large[:, 0].mean() == pytest.approx(WIDTH / 2, abs=4)
     assert view.PICTURE in station.viewers.watched
 
-    cockpit.press("right stick")
+    cockpit.hold("right stick")
     assert len(cockpit.where(RED)) == 0
     wait_for(lambda: view.PICTURE not in station.viewers.watched)
 
@@ -93,7 +93,7 @@ def test_the_work_and_the_tiles_stay_clear_and_the_panels_stay_in_the_room(seate
 
     cockpit.look(180, 0)
     assert not cockpit.pixels()[..., 3].any()
-    cockpit.press("left stick")
+    cockpit.hold("left stick")
     assert cockpit.pixels()[: HEIGHT // 2, WIDTH // 2, 3].any()
     cockpit.look(0, 0)
     cockpit.do("device.recenter()")

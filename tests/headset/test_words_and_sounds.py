@@ -109,7 +109,7 @@ def test_a_node_without_feeds_still_gives_words_and_sounds(lab, browser):
             {"type": "event_ack", "session_id": session_id, "accepted": accepted, "message": message}
         )
         cockpit.shows(message)
-    cockpit.press("left grip", until=lambda: cockpit.shows("The left grip is on."))
+    cockpit.hold("left grip", until=lambda: cockpit.shows("The left grip is on."))
     assert len(set(cockpit.tunes())) >= 3
     assert cockpit.errors
     assert all("/absent" in error for error in cockpit.errors)  # the browser's own note of each attempt
@@ -130,15 +130,15 @@ def test_a_take_over_tls_with_status_and_video_on_the_one_port(lab, browser):
     reds = ((200, 0, 0), (74, 0, 0))  # on a busy machine the picture is stale, and dimmed
     wait_for(lambda: any(len(cockpit.where(red)) > 500 for red in reds), "the main camera's red")
 
-    cockpit.press("A")
+    cockpit.tap("A")
     cockpit.shows("ARM is off. Press B before recording.")
-    cockpit.press("B")
+    cockpit.tap("B")
     cockpit.shows("ARM ON", "Long-press a grip to move that arm.")
-    cockpit.press("right grip", until=lambda: cockpit.shows("RIGHT ARM Following", "LEFT ARM Not authorized"))
-    cockpit.press("A")
+    cockpit.hold("right grip", until=lambda: cockpit.shows("RIGHT ARM Following", "LEFT ARM Not authorized"))
+    cockpit.tap("A")
     cockpit.shows("REC 0:")
     lab.until("collect.current_episode_frames", lambda frames: frames > 30)
-    cockpit.press("A")
+    cockpit.tap("A")
     cockpit.shows("1 take", "Not recording")
     wait_for(lambda: len(set(cockpit.tunes())) >= 6, cockpit.tunes)
     assert cockpit.errors == []

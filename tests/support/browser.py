@@ -13,7 +13,9 @@ from tests.support.waiting import require, wait_for
 _IWER = Path(__file__).parents[2] / "web/node_modules/iwer/build/iwer.min.js"
 _FLAGS = (
     "--use-angle=swiftshader --enable-unsafe-swiftshader --disable-background-networking "
-    "--disable-component-update --disable-sync --disable-quic --no-first-run --disable-accelerated-2d-canvas"
+    "--disable-component-update --disable-sync --disable-quic --no-first-run "
+    # Without a graphics card, Chromium paints far faster by itself than through GL.
+    "--disable-accelerated-2d-canvas --disable-gpu-compositing --disable-gpu-rasterization"
 )
 # IWER marks every pose as guessed and never loses one, so `tracking` takes both over.
 _SET_UP = """
@@ -36,6 +38,7 @@ WebSocket.prototype.send = function (text) {
   sent.actions.push(...frame.actions);
   sent.count += 1;
   sent.last = frame;
+  window.afterSend?.(frame);
   realSend.call(this, text);
 };
 window.pulses = {left: [], right: []};
@@ -102,7 +105,21 @@ class HeadsetPage:
         )
         return self.do(";".join(calls))
 
-    def press(self, *buttons, until=lambda: None):
+    def tap(self, button):
+        """Down for one frame, so that it is a short press even when frames are few."""
+        hand, key = BUTTONS[button]
+        self.do(
+            f"""device.controllers.{hand}.updateButtonValue('{key}', 1);
+            window.afterSend = (frame) => {{
+              if (!frame.controllers.{hand}.buttons.slice(4).some((button) => button.pressed)) return;
+              device.controllers.{hand}.updateButtonValue('{key}', 0);
+              window.afterSend = null;
+            }}"""
+        )
+        self.until("!window.afterSend")
+        self.do("")
+
+    def hold(self, *buttons, until=lambda: None):
         self.set(1, *buttons)
         until()
         self.set(0, *buttons)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import zmq
 
-from tests.support.browser import HeadsetPage, chromium
+from tests.support.browser import HeadsetPage
 from tests.support.desk import LEFT, RIGHT
 from tests.support.episodes import columns_of, info_of
 from tests.support.lerobot_peers import assert_lerobot_reads_what_is_stored
@@ -14,21 +14,15 @@ from tests.support.waiting import wait_for
 BOTH = [LEFT, RIGHT]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
 def take_hold(lab, headset):
     lab.until("", lambda status: status["transport_connected"] and status["teleop"]["neutral"])
-    headset.press("B")
+    headset.tap("B")
     lab.until("collection_teleop_armed", True)
     grip_both(lab, headset)
 
 
 def grip_both(lab, headset):
-    headset.press("left grip", "right grip", until=lambda: lab.until("teleop.engaged_groups", BOTH))
+    headset.hold("left grip", "right grip", until=lambda: lab.until("teleop.engaged_groups", BOTH))
 
 
 def record_a_take(lab, browser):
@@ -39,7 +33,7 @@ def record_a_take(lab, browser):
     take_hold(lab, headset)
     headset.feels("left", 0.6, 80)
     headset.do("pulses.right = []")
-    headset.press("A")
+    headset.tap("A")
     lab.until("collect.current_episode_frames", bool)
     headset.feels("right", 0.45, 90)
 
@@ -50,7 +44,7 @@ def record_a_take(lab, browser):
     headset.set(0.6, "right trigger")
     frames = lab.status("collect.current_episode_frames")
     lab.until("collect.current_episode_frames", lambda now: now > frames + 45)
-    headset.press("A")
+    headset.tap("A")
     wait_for(lambda: "Saved episode 0" in headset.text("message"))
     assert headset.errors == []
     demo.stop()

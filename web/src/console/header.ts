@@ -1,7 +1,8 @@
-// The name and the tabs, at the start of each page's <header>.
+// The name, the tabs and the robot's state, at the start of each page's <header>.
 
-import { make, withToken } from "./dom";
+import { byId, make, setAttribute, setText, withToken } from "./dom";
 
+export const MODES = { off: ["ARM off", "idle"], armed: ["ARM on", "good"], homing: ["Moving by itself", "warn"] } as const;
 const TABS = { Collect: "/", Review: "/review" };
 
 export function showHeader(current: keyof typeof TABS): void {
@@ -12,4 +13,10 @@ export function showHeader(current: keyof typeof TABS): void {
     return tab;
   });
   document.querySelector("header")!.prepend(make("h1", "", "Telehand"), make("nav", "", ...tabs));
+}
+
+export function showState(text: string, tone: string): void {
+  setText(byId("state"), text);
+  setAttribute(byId("state"), "data-tone", tone);
+  if (document.title !== `${text} · Telehand`) document.title = `${text} · Telehand`;
 }

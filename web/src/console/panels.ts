@@ -2,8 +2,8 @@
 
 import type { Delays, Snapshot } from "../shared/wire";
 import { byId, fill, make, setAttribute, setText, titled } from "./dom";
+import { MODES, showState } from "./header";
 
-const MODES = { off: ["ARM off", "idle"], armed: ["ARM on", "good"], homing: ["Moving by itself", "warn"] } as const;
 const STAGES: [keyof Delays, string][] = [
   ["to_node_ms", "Page to node"],
   ["to_control_ms", "Node to control"],
@@ -17,12 +17,6 @@ const delayRows = STAGES.map(([key, name]) => {
   byId("delays").append(make("li", "", make("span", "", name), make("div", "bar", bar), value));
   return { key, bar, value };
 });
-
-function showState(text: string, tone: string): void {
-  setText(byId("state"), text);
-  setAttribute(byId("state"), "data-tone", tone);
-  if (document.title !== `${text} · Telehand`) document.title = `${text} · Telehand`;
-}
 
 /** Everything on the page is then old, and must look it. An empty `problem` ends that. */
 export function showLost(problem: string): void {

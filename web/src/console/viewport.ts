@@ -2,6 +2,7 @@
 
 import * as THREE from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
+import { hasGraphicsCard } from "../shared/graphics";
 import { COLOURS } from "../shared/theme";
 import { addLights, Twin } from "../shared/twin";
 import type { ArmView, RobotShapes } from "../shared/wire";
@@ -125,12 +126,4 @@ export class Viewport {
     this.camera.updateProjectionMatrix();
     this.redraw();
   }
-}
-
-function hasGraphicsCard(): boolean {
-  const probe = make("canvas").getContext("webgl2", { failIfMajorPerformanceCaveat: true });
-  const names = probe?.getExtension("WEBGL_debug_renderer_info");
-  const name = names ? probe!.getParameter(names.UNMASKED_RENDERER_WEBGL) : "";
-  probe?.getExtension("WEBGL_lose_context")?.loseContext();
-  return !!probe && !/swiftshader|llvmpipe|software/i.test(name);
 }

@@ -2,6 +2,7 @@
 
 import * as THREE from "three";
 import { type Controllers, HANDS } from "../shared/frames";
+import { hasGraphicsCard } from "../shared/graphics";
 import { COLOURS } from "../shared/theme";
 import { addLights } from "../shared/twin";
 import type { RobotShapes } from "../shared/wire";
@@ -14,7 +15,7 @@ import { Stand } from "./stand";
 import { Walls } from "./walls";
 
 export class View {
-  readonly renderer = new THREE.WebGLRenderer({ alpha: true, antialias: true });
+  readonly renderer = new THREE.WebGLRenderer({ alpha: true, antialias: hasGraphicsCard() });
   readonly dwell = new Dwell();
   private readonly scene = new THREE.Scene();
   private readonly camera = new THREE.PerspectiveCamera(70, 1, 0.05, 50);

@@ -1,13 +1,13 @@
 // The robot may be moving while someone reviews, so its state and the stop stay at the top of the page.
 
 import { StopButton } from "../console/commands";
-import { byId, setAttribute, setText, token } from "../console/dom";
+import { byId, token } from "../console/dom";
+import { MODES, showState } from "../console/header";
 import { StatusFeed } from "../shared/status";
 import type { RobotShapes, Snapshot } from "../shared/wire";
 
 const REFRESH_MS = 100;
 const PATIENCE = 3; // refreshes: after a stall of the page itself, the snapshots are only waiting their turn
-const MODES = { off: ["ARM off", "idle"], armed: ["ARM on", "good"], homing: ["Moving by itself", "warn"] } as const;
 
 export function watchRobot(onRobot: (robot: RobotShapes) => void): void {
   const [stop, status] = [new StopButton(() => {}), new StatusFeed(token, () => {}, onRobot)];
@@ -17,14 +17,9 @@ export function watchRobot(onRobot: (robot: RobotShapes) => void): void {
     const snapshot = status.latest;
     silences = snapshot ? 0 : silences + 1;
     byId("lost").hidden = silences < (shown ? PATIENCE : 10 * PATIENCE);
-    if (!snapshot) return void (byId("lost").hidden || show("State unknown", "danger"));
+    if (!snapshot) return void (byId("lost").hidden || showState("State unknown", "danger"));
     if (shown?.mode === "off" && snapshot.mode !== "off") stop.noteMoving();
     const [text, tone] = MODES[(shown = snapshot).mode];
-    show(snapshot.take.recording ? `${text}, recording` : text, snapshot.take.recording ? "danger" : tone);
+    showState(snapshot.take.recording ? `${text}, recording` : text, snapshot.take.recording ? "danger" : tone);
   }, REFRESH_MS);
-}
-
-function show(text: string, tone: string): void {
-  setText(byId("state"), text);
-  setAttribute(byId("state"), "data-tone", tone);
 }

@@ -4,6 +4,7 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
+from tests.support.browser import chromium  # noqa: E402
 from tests.support.processes import Lab  # noqa: E402
 
 
@@ -38,3 +39,9 @@ def _own_state(monkeypatch, tmp_path):
 def lab(tmp_path):
     with ExitStack() as stack:
         yield Lab(tmp_path, stack)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched

@@ -136,8 +136,9 @@ def test_targets_and_commands_follow_an_authorized_hand(node, operator):
     frozen_s = node.now_s
     node.send(count=20)
     assert "feedback stale" in operator.step(joints, measured_s=frozen_s).hold
-    node.now_s += 0.3
-    tick = operator.step(joints)
+    for _ in range(4):  # feedback is back and settles, but no frame comes
+        node.now_s += 0.15
+        tick = operator.step(joints)
     assert (tick.command, tick.connected) == (None, False)
     assert "input frame stale" in tick.hold
     operator.arm_off()

@@ -1,5 +1,7 @@
 """The console in Chromium, used as a person would use it."""
 
+import re
+
 from tests.support.waiting import wait_for
 
 HANDLE = ".handle[data-selected]"
@@ -29,7 +31,7 @@ class ConsolePage:
         )
 
     def press(self, name):
-        self.page.get_by_role("button", name=name).click()
+        self.page.get_by_role("button", name=re.compile(f"^{name}")).click()
 
     def centre(self, selector):
         box = self.page.wait_for_selector(selector).bounding_box()

@@ -10,7 +10,7 @@ import pytest
 import segno
 
 from telehand.sim.scene import TRAY_HALF_M
-from tests.console.page import HANDLE, ConsolePage, chromium
+from tests.console.page import HANDLE, ConsolePage
 from tests.support.episodes import columns_of, info_of
 from tests.support.processes import StandInRobot, Wearer
 from tests.support.waiting import wait_for
@@ -30,12 +30,6 @@ INKED = """(canvas) => {
   }
   return [...colours].map((colour) => colour.split(',').map(Number));
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture

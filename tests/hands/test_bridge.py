@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from cyclonedds._clayer import ddspy_write_ts
 from msgspec.structs import replace
 
 from telehand.config.hands import HandsConfig, LeftHandConfig
-from telehand.hands import FDH6, FDH12, HandIdentity, HandsUnavailable
+from telehand.hands import FDH6, FDH12, HandIdentity, HandsUnavailable, inbox
 from telehand.hands.bridge import Bridge
 from telehand.hands.simulated import SimulatedHand
 from telehand.hands.worker import Worker
@@ -252,3 +253,23 @@ def test_a_frozen_bridge_does_not_block_a_writer(rig):
         client.command(right=HALF)
     bridge.popen.send_signal(signal.SIGCONT)
     assert client.wait(timeout_s=60) == ("left", "right")
+
+
+@pytest.mark.parametrize("frozen_s", [0, 5])
+def test_a_first_command_that_may_have_waited_out_a_freeze_is_dropped(rig, monkeypatch, caplog, frozen_s):
+    clock = SimpleNamespace(now_s=0.0, sleep=time.sleep)
+    clock.monotonic = lambda: clock.now_s
+    monkeypatch.setattr(inbox, "time", clock)
+    box, writer = inbox.Inbox(rig.link()), rig.writer()
+    box.interrupt()
+    box.wait()
+    clock.now_s += frozen_s
+
+    def send():
+        writer.write(command_bytes((LEFT, HALF)))
+        return box.wait()
+
+    wait_for(lambda: send() or "held up" in caplog.text)
+    assert ("held up" in caplog.text) == bool(frozen_s)
+    clock.now_s += 0.3
+    assert "left" in wait_for(send)

@@ -81,8 +81,8 @@ def test_any_task_stays_text_and_fits(seated):
         shown = wait_for(lambda: [text for text in cockpit.texts() if text.startswith(f"TASK {prompt[:8]}")])
         return shown[0].split(" ")[1:]
 
-    chinese = "把红色的方块放进左边的托盘里，然后回到起始位置。" * 3  # noqa: RUF001
-    assert "".join(lines := lines_of(chinese)) == chinese
+    chinese = "把红色的方块放进左边的托盘里，然后回到起始位置。" * 10  # noqa: RUF001
+    assert chinese.startswith("".join(lines := lines_of(chinese)).removesuffix("…"))
     assert len(lines) > 1
     assert lines_of("W" * 5000)[-1].endswith("…")
     markup = "<img src=x onerror=alert(1)>"

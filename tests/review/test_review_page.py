@@ -16,7 +16,6 @@ from telehand.protocol import view
 from telehand.robots.presets import load_config
 from tests.console.page import ConsolePage
 from tests.datasets import samples
-from tests.support.browser import chromium
 from tests.support.takes import ROBOT, open_recorder, record, rgb_of
 from tests.support.waiting import wait_for
 
@@ -65,11 +64,11 @@ class ReviewPage(ConsolePage):
     def shows(self, take, frame):
         """Neighbouring frames are 20 apart in red, and neighbouring takes 40 in blue."""
         wanted = [rgb_of(take, frame, camera) for camera in range(3)]
+        wait_for(lambda: self.text("#frame") == f"frame {frame}", f"the cursor to be on frame {frame}")
         wait_for(
             lambda: (seen := self.page.evaluate(_COLOURS)) and np.allclose(seen, wanted, atol=8),
             lambda: f"take {take}, frame {frame}: {wanted}, not {self.page.evaluate(_COLOURS)}",
         )
-        assert self.text("#frame") == f"frame {frame}"
 
     def click_along(self, selector, share):
         target = self.page.locator(selector).first
@@ -81,12 +80,6 @@ class ReviewPage(ConsolePage):
     def forgive(self, status):
         """Chromium logs each refused request."""
         self.errors[:] = [error for error in self.errors if f"status of {status}" not in error]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture

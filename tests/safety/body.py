@@ -19,6 +19,7 @@ class Body:
             spec.delete(geom)
         self._model = model = spec.compile()
         model.geom_margin[:] = FAR_M
+        model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE  # it would ignore those margins
         self._data = mujoco.MjData(model)
 
         self.home = np.array(table["initial_qpos"])

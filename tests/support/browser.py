@@ -47,6 +47,13 @@ for (const hand in pulses) {
   motor.pulse = async (strength, durationMs) => pulses[hand].push(`${strength} ${durationMs}`);
 }
 """
+# For pictures: the pages smooth their edges only where there is a graphics card.
+SMOOTH_EDGES = """
+const {getContext} = HTMLCanvasElement.prototype;
+HTMLCanvasElement.prototype.getContext = function (kind, options) {
+  return getContext.call(this, kind, {...options, antialias: true});
+};
+"""
 BUTTONS = {"A": ("right", "a-button"), "B": ("right", "b-button"), "X": ("left", "x-button")}
 BUTTONS |= {
     f"{hand} {name}": (hand, key)

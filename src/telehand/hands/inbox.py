@@ -6,6 +6,7 @@ import time
 from telehand.hands.lateness import LATE_S, LateCommands
 from telehand.hands.pacing import CYCLE_S, Throttle
 from telehand.hands.routing import route
+from telehand.links.backlog import Backlog
 from telehand.links.dds import DdsLink, Origin
 from telehand.protocol.dds_types import COMMAND
 from telehand.protocol.hand_models import Floats, Side
@@ -17,6 +18,7 @@ _DEPTH = 256
 # Beyond this many wake-ups in a cycle, commands are gathered for a millisecond at a time. So a flood
 # reaches the hands at 1 kHz at most, and leaves the interpreter to the other threads.
 _WAKES_PER_CYCLE = 8
+_WAIT_S = 1.0
 
 
 class Inbox:
@@ -27,6 +29,7 @@ class Inbox:
         self._reliable_writers: list[int] = []
         self._waiter = link.waiter(self._reliable, self._best_effort)
         self._late = LateCommands()
+        self._backlog = Backlog(_WAIT_S + LATE_S)
         self._refusals = Throttle(5)
         self._cycle = self._wakes = 0
 
@@ -34,8 +37,9 @@ class Inbox:
         """The newest good entry for each hand. Returns as soon as a message arrives, or after a second."""
         if self._wakes >= _WAKES_PER_CYCLE:
             time.sleep(0.001)
-        self._waiter.wait(1.0)
+        self._waiter.wait(_WAIT_S)
         samples, now_s = self._take(), time.monotonic()
+        self._backlog.note(now_s)
         cycle = int(now_s / CYCLE_S)
         self._cycle, self._wakes = cycle, self._wakes + 1 if cycle == self._cycle else 1
         timely = [payload for payload, origin in samples if not self._is_late(origin, now_s)]
@@ -61,5 +65,8 @@ class Inbox:
 
     def _is_late(self, origin: Origin, now_s: float) -> bool:
         if not self._late.knows(origin.publication_handle):
+            # A writer's first command has nothing to be dated against, and may have waited out our stall.
+            if self._backlog.is_draining(now_s):
+                return True
             self._late.keep_only(self._best_effort.writers)
         return self._late.is_late(origin.publication_handle, origin.source_timestamp / 1e9, now_s)

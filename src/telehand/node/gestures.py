@@ -90,7 +90,7 @@ class Gestures:
                 pressed.append(key)
             if down and key in _FIRES_WHEN_HELD:
                 held_ms = self._long_press_ms if button.since_ms is None else time_ms - button.since_ms
-                progress[key] = min(max(held_ms / self._long_press_ms, 0.0), 1.0)
+                progress[key] = max(held_ms / self._long_press_ms, 0.0)
             if late:
                 button.since_ms = None
         feedback = InputFeedback(tuple(pressed), progress)

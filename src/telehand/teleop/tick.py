@@ -66,8 +66,9 @@ class Teleop:
             self.permission.revoke()  # from no arm, but it voids a plan for the hand as it was
         for name in {*before, *feedback.hand_faults}:
             self.gate.forget_hand(name)
-            if fingers := self.arms[name].fingers:
-                fingers.release()
+            fingers = self.arms[name].fingers
+            assert fingers, "only a hand can have a hand fault"
+            fingers.release()
             if name not in before:
                 self.notices.warn(self.note_fault(feedback.hand_faults[name]))
 

@@ -6,7 +6,7 @@ from telehand.protocol import takes, vr
 from telehand.teleop.permission import Mode
 from telehand.teleop.station import Answer
 from telehand.teleop.words import BARE_HANDS, CONTROLLERS, KEYS, words_of
-from tests.support.desk import LEFT, RIGHT, A, B, Desk, X
+from tests.support.desk import LEFT, RIGHT, A, B, Desk, X, new_station
 
 REQUESTS = {"off": [], "armed": ["arm_on"], "recording": ["arm_on", "start"], "homing": ["home"]}
 ON_ITS_WAY = "Homing is under way. Press B to stop it."
@@ -244,3 +244,19 @@ def test_a_bare_hand_that_is_lost_is_still_spoken_of_as_a_hand():
     desk.step()
     assert (desk.hold.text, desk.authorized) == ("The left hand is not tracked.", [LEFT])
     assert desk.teleop.arms[LEFT].how_to_authorize == "Choose LEFT"
+
+
+def test_a_new_station_holds_and_has_nothing_under_way():
+    station, _ = new_station("dual_franka")
+    assert (station.mode, station.hold.code, station.motion) == (Mode.OFF, "disarmed", "")
+    for now_s in (1.0, 1.13, 1.27):  # a tick is late a tenth of a second after its 1/30
+        assert station.incidents.late_s is None
+        station.commit(station.plan(now_s), now_s)
+    assert station.incidents.late_s == 1.27
+
+
+def test_the_tick_that_ends_homing_says_why_it_holds():
+    desk = in_state("homing")
+    while desk.station.mode is Mode.HOMING:
+        desk.step()
+    assert desk.hold.code == "disarmed"

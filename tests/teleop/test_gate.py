@@ -201,3 +201,24 @@ def test_a_grasp_from_before_a_restart_is_kept():
     desk.teleop.gate.inherit(changed(desk.measured, s0=1.0, s7=0.0), desk.measured)
     desk.teleop.set_mode(Mode.HOMING, desk.now_s)
     assert desk.teleop.gate.sent == changed(desk.measured, s7=0.0)
+
+
+def test_a_disabled_arms_hand_stays_put():
+    desk = homing("gr2_fdh6", {"transport": {"disabled_groups": [LEFT]}})
+    start = desk.measured
+    assert admit(desk, changed(start, s8=0.2, s21=0.2)) == changed(start, s21=0.2)
+
+
+def test_only_what_has_permission_passes():
+    desk = Desk("gr2_fdh6")
+    desk.press(B)
+    desk.take_hold("right")
+    start = desk.measured
+    wanted = changed(start, s0=-0.11, s8=0.18, s13=-0.11, s21=0.18)
+    assert admit(desk, wanted) == changed(start, s13=-0.11, s21=0.18)
+
+
+@pytest.mark.parametrize("step_rad", [-1, 1])
+def test_a_step_is_limited_either_way(step_rad):
+    desk = homing(s6=0)
+    assert admit(desk, changed(desk.measured, s6=step_rad))[6] == pytest.approx(0.08 * step_rad)

@@ -6,13 +6,18 @@ from functools import cache
 import pytest
 
 from telehand.config.schema import Grasp, Gripper
+from telehand.geometry import IDENTITY, ZERO, Pose
+from telehand.kinematics.fingers import FingerRetargeter
 from telehand.protocol.vr import Controller
 from telehand.robots.description import read_robot
 from telehand.teleop.fingers import Fingers
 from telehand.teleop.gripper import GripperMapping, StillGripper
 from tests.support import human_hands
+from tests.support.desk import LEFT, new_station
 
 HELD = (0.5,) * 6
+ROBOT = read_robot("gr2_fdh6")
+compiled = cache(lambda: FingerRetargeter(ROBOT, ROBOT.arms[0]))
 
 
 @pytest.mark.parametrize(
@@ -37,18 +42,10 @@ def test_a_gripper_is_still_until_its_trigger_has_left_where_it_was_first_seen(t
     assert [gripper.update(trigger) for trigger in triggers][-1] == value
 
 
-@cache
-def _built():
-    robot = read_robot("gr2_fdh6")
-    grasps = {name: Grasp((0.25,) * 6, (0.75,) * 6) for name in "abc"}
-    return Fingers(robot, robot.arms[0], grasps), robot.arms[0].hand_model
-
-
 @pytest.fixture
-def fingers():
-    fingers = copy.copy(_built()[0])
-    fingers.reset()
-    return fingers
+def fingers(monkeypatch):
+    monkeypatch.setattr("telehand.teleop.fingers.FingerRetargeter", lambda *_: copy.copy(compiled()))
+    return Fingers(ROBOT, ROBOT.arms[0], {name: Grasp((0.25,) * 6, (0.75,) * 6) for name in "abc"})
 
 
 @pytest.mark.parametrize(
@@ -89,7 +86,9 @@ def test_a_flick_is_answered(fingers, trigger, words):
 )
 def test_fingers_are_still_until_the_trigger_moves_and_again_after_a_release(fingers, triggers, follows):
     wanted = [fingers.update(Controller(trigger=trigger), HELD) for trigger in triggers][-1]
-    assert wanted == pytest.approx(_built()[1].to_radians(0.25 + triggers[-1] / 2) if follows else HELD)
+    assert wanted == pytest.approx(
+        ROBOT.arms[0].hand_model.to_radians(0.25 + triggers[-1] / 2) if follows else HELD
+    )
     fingers.release()
     assert fingers.update(Controller(trigger=0.9), HELD) == HELD
 
@@ -105,13 +104,33 @@ def test_a_bare_hand_may_tremble_before_the_fingers_follow(fingers, bend_deg, fo
     assert (wanted != HELD) == follows
 
 
-def test_a_reset_forgets_the_last_operators_hand(fingers):
-    def pinch():
-        assert fingers.update(bare(human_hands.flat()), HELD) == HELD
-        return fingers.update(bare(human_hands.pose("relaxed")), HELD)
+def test_a_reset_forgets_the_last_operators_hand():
+    arm = new_station("gr2_fdh6")[0].teleop.arms[LEFT]
 
-    first = pinch()
+    def relax():
+        assert arm.fingers.update(bare(human_hands.flat()), HELD) == HELD
+        return arm.fingers.update(bare(human_hands.pose("relaxed")), HELD)
+
+    first = relax()
     for _ in range(10):
-        fingers.update(bare(human_hands.flat(), 1.3), HELD)
-    fingers.reset()
-    assert pinch() == pytest.approx(first)
+        arm.fingers.update(bare(human_hands.flat(), 1.3), HELD)
+    arm.reset()
+    assert relax() == pytest.approx(first)
+
+
+@pytest.mark.parametrize("anchored", [False, True])
+def test_fingers_follow_only_while_their_arm_does(anchored):
+    arm, qpos = new_station("gr2_fdh6")[0].teleop.arms[LEFT], list(ROBOT.initial_qpos)
+    assert (arm.is_bare, arm.accepted, arm.how_to_authorize) == (False, None, "Long-press the left grip")
+    if anchored:
+        arm.anchor(Pose(ZERO, IDENTITY))
+    for trigger in (0, 1):
+        arm.grasp(Controller(True, trigger=trigger), qpos)
+    assert (tuple(qpos) != ROBOT.initial_qpos) == anchored
+
+
+@pytest.mark.parametrize(("start", "after_a_pull"), [(-0.7, 0.0), (-0.1, -0.8), (0.1, -0.8)])
+@pytest.mark.parametrize("ends", [(0.0, -0.8), (-0.8, 0.0)])
+def test_a_toggle_goes_to_the_further_end_whichever_way_the_gripper_counts(ends, start, after_a_pull):
+    gripper = GripperMapping(Gripper("toggle", *ends), start)
+    assert [gripper.update(trigger) for trigger in (0, 1)] == [start, after_a_pull]

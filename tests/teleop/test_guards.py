@@ -4,6 +4,7 @@ import pytest
 
 from telehand import geometry as g
 from telehand.kinematics.ik import KEEP_APART_M
+from telehand.protocol import vr
 from tests.support.desk import LEFT, RIGHT, B, Desk, client, safety
 
 
@@ -292,3 +293,39 @@ def test_the_nodes_silence_is_noticed_by_either_half_of_a_tick(when):
     plan = desk.teleop.plan(desk.now_s)
     desk.teleop.plan(desk.now_s + 3) if when == "plan" else desk.teleop.commit(plan, desk.now_s + 3)
     assert (desk.authorized, desk.status["teleop"]["motion_started"]) == ([], False)
+
+
+def test_each_end_of_authorization_takes_effect_at_once_and_not_with_the_next_frame():
+    desk = Desk().engage()
+    assert desk.teleop.last_trip == ""
+    desk.shift("left", (0.3, 0, 0))
+    desk.step()
+    assert (desk.authorized, desk.teleop.arms[LEFT].accepted) == ([RIGHT], None)
+    desk.deliver(vr.Heartbeat("first", False))
+    assert desk.authorized == []
+
+
+def test_a_robot_that_does_not_follow_is_engaged_afresh():
+    desk = Desk().engage()
+    desk.measured = (desk.measured[0] + 1.1, *desk.measured[1:])
+    desk.step()
+    assert (desk.hold.code, desk.status["teleop"]["motion_started"]) == ("not_following", False)
+
+
+def test_arm_off_keeps_the_last_command_and_homing_takes_no_plan():
+    desk = Desk()
+    desk.press(B)
+    sent, desk.measured = desk.sent[-1], (desk.measured[0] + 0.05, *desk.measured[1:])
+    desk.advance()
+    desk.station.request("arm_off", desk.now_s)
+    assert (desk.teleop.gate.sent, desk.teleop.residuals) == (sent, {})
+    desk.station.request("home", desk.now_s)
+    assert desk.station.plan(desk.now_s).code == "disarmed"
+
+
+def test_a_hand_may_change_its_input_and_take_hold_in_one_frame():
+    desk = Desk()
+    desk.press(B)
+    desk.hand_keys["left"] = {"joints": []}
+    desk.take_hold("left")
+    assert desk.authorized == [LEFT]

@@ -92,6 +92,7 @@ def test_a_bad_message_is_shown_for_five_seconds_and_then_the_nodes_own_trouble(
     ticket = source.poll(8.0)
     source.take_heartbeat(vr.Heartbeat("s", True, "theirs"), 8.0)
     assert source.is_valid(ticket, 8.0)  # only news voids it
+    assert source.error(8.0) == "theirs"
     source.take_error("ours", 8.0)
     assert [source.error(now_s) for now_s in (12.9, 13.0)] == ["ours", "theirs"]
 
@@ -138,3 +139,11 @@ def test_a_silence_or_a_clock_set_back_is_a_gap(robot_time_s, now_s, is_gap):
     feedback.take(Feedback(robot_time_s, (1.0,)), now_s)
     assert (feedback.gaps - gaps, feedback.gap_ended_s == now_s > 8.0) == (is_gap, is_gap)
     assert feedback.age_s(now_s) == pytest.approx(0)
+
+
+def test_feedback_is_as_old_as_it_was_delayed():
+    feedback = RobotFeedback(0.25)
+    assert feedback.gaps == 0
+    feedback.take(Feedback(3.0, (1.0,)), 8.0)
+    feedback.take(Feedback(3.1, (1.0,)), 8.2)
+    assert feedback.age_s(8.2) == pytest.approx(0.1, abs=2e-4)

@@ -33,7 +33,8 @@ def encode(path, colours, size=(48, 64), fps=30, container=None, x264="bframes=0
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w", options=container or {"movflags": "faststart"}) as output:
         stream = output.add_stream("libx264", rate=fps, options={"x264-params": f"scenecut=0:{x264}"})
-        stream.height, stream.width, stream.pix_fmt = *size, "yuv420p"
+        codec = stream.codec_context
+        codec.height, codec.width, codec.pix_fmt = *size, "yuv420p"
         for number, colour in enumerate(colours):
             frame = av.VideoFrame.from_ndarray(np.tile(colour, (*size, 1)), format="rgb24")
             frame.pts, frame.time_base = number, Fraction(1, fps)

@@ -144,7 +144,8 @@ class Motion:
         beyond_m = self._beyond_m(hand, target_m) - arm.doubt_m - arm.spread_m
         promise("workspace", beyond_m <= TINY, f"{hand} follows a target {beyond_m:.3f} m outside")
         beyond_m = self._beyond_m(hand, wrist_m) - arm.spread_m
-        promise("workspace", beyond_m <= MISS_M, f"{hand} is sent {beyond_m:.3f} m outside")
+        found_m = self._beyond_m(hand, start_m)  # an arm that was found outside may come back in
+        promise("workspace", beyond_m <= max(found_m, 0) + MISS_M, f"{hand} is {beyond_m:.3f} m outside")
 
     def _may_rest(self, qpos):
         """IK brings a joint back into range and links apart, and lets one arm push the other aside."""

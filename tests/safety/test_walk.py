@@ -168,7 +168,11 @@ GUARDS = {
     "joint ranges": (wrapped(gate.Gate, "_limited", no_range), "range", ["replay"]),
     "the workspace": (wrapped(Arm, "__init__", no_workspace), "workspace", []),
     "self-collision": (returning(gate.Gate, "_collision", None), "collision", ["replay"]),
-    "hand faults": (wrapped(Teleop, "take_feedback", faults_ignored), "hand_fault", ["hand fault"]),
+    "hand faults": (
+        wrapped(Teleop, "take_feedback", faults_ignored),
+        "hand_fault speed jump",
+        ["hand fault"],
+    ),
 }
 
 

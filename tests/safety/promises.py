@@ -44,6 +44,7 @@ class Promises:
         self._may_start, self._must_stop, self._must_release = "", "", {}
         self._from_headset, self._homing_stopped_at = False, None
         self._break("a restart")
+        self.motion.keep(set(), armed=False)
 
     def record(self, session):
         return self.records.setdefault(session, Testimony())

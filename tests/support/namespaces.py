@@ -63,6 +63,7 @@ def _run_again(test_id, timeout_s):
         command += [test_id, "-p", "no:cacheprovider", "-p", "pytest_timeout", f"--basetemp={home}/tmp"]
         path = f"{os.environ['PATH']}:/usr/sbin:/sbin"
         environment = os.environ | {
+            "PYTEST_ADDOPTS": "",  # the outer run's workers and folders are not for this one
             _OUTER: _namespace(),
             "HOME": home,
             "PATH": path,

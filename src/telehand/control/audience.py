@@ -28,6 +28,7 @@ class Audience:
         self.socket = self._viewers.socket
         self.endpoints = (console_endpoint, "")
         self._viewers.show_to(self.endpoints)
+        self.frame_arrived_s: float | None = None  # of a frame whose delay is not noted yet
         self._snapshot_due_s = 0.0
         self._narrate_due_s = time.monotonic() + 1  # gives the robot a moment before calling it missing
 
@@ -43,6 +44,7 @@ class Audience:
             self._viewers.send(view.ROBOT, self._shapes)
 
     def update(self, link_warning: str, now_s: float) -> None:
+        self._note_delay()
         for answer in self._station.answers:
             self.snapshots.take_answer(answer)
             self._narrator.say(answer)
@@ -53,3 +55,10 @@ class Audience:
         if now_s >= self._narrate_due_s:
             self._narrate_due_s = now_s + _NARRATE_S
             self._narrator.update(link_warning, now_s)
+
+    def _note_delay(self) -> None:
+        source, arrived_s, self.frame_arrived_s = self._station.teleop.source, self.frame_arrived_s, None
+        if source.latest and arrived_s is not None:
+            to_node_s = source.latest.frame.delay_ms / 1000
+            self.snapshots.take_delay("to_node", to_node_s)
+            self.snapshots.take_delay("to_control", max((source.age_s(arrived_s) or 0.0) - to_node_s, 0.0))

@@ -176,17 +176,15 @@ class Control:
             self._dispatch()
 
     def _read_vr(self) -> None:
-        for raw in sockets.drain(self._vr):
+        for raw in sockets.drain_small(self._vr):
             now_s = time.monotonic()
             # One byte past the limit is enough to refuse it, and keeps the notes small.
-            data = raw.bytes[: vr.MAX_MESSAGE_BYTES + 1]
+            data = raw[: vr.MAX_MESSAGE_BYTES + 1]
             message = None if self._first_frames.is_doubtful(data, now_s) else self.core.hear(now_s, data)
             if isinstance(message, vr.Input):
                 self._first_frames.note_taken(message.frame, now_s)
                 self._tick_due_s = now_s if self._on_each_frame else self._tick_due_s
-                to_node_s, age_s = message.frame.delay_ms / 1000, self._teleop.source.age_s(now_s) or 0.0
-                self._audience.snapshots.take_delay("to_node", to_node_s)
-                self._audience.snapshots.take_delay("to_control", max(age_s - to_node_s, 0.0))
+                self._audience.frame_arrived_s = now_s
             elif isinstance(message, vr.Heartbeat) and self._audience.find_node(message.view_port):
                 self._recorder.command(takes.ShowTo(self._audience.endpoints))
         self.core.handle_events(time.monotonic())

@@ -71,6 +71,17 @@ def drain(socket: Socket, limit: int = 256) -> Iterator[zmq.Frame]:
         yield socket.recv(_DONTWAIT, copy=False)
 
 
+def drain_small(socket: Socket, limit: int = 256) -> Iterator[bytes]:
+    """For a socket that a poll has just found readable. Small messages are quicker copied than lent."""
+    for _ in range(limit):
+        try:
+            yield socket.recv(_DONTWAIT)
+        except zmq.Again:
+            return
+        if not readable(socket):
+            return
+
+
 def drain_parts(socket: Socket, limit: int = 256) -> Iterator[list[bytes]]:
     for _ in range(limit):
         if not readable(socket):

@@ -186,6 +186,7 @@ class Teleop(_Section, frozen=True):
     client: Client
     control_source: Literal["client"] = "client"
     pace: Literal["frame", "fixed"] = "frame"
+    warm_up: bool = True
 
 
 class Collection(_Section, frozen=True):

@@ -20,7 +20,9 @@ from telehand.control.audience import Audience
 from telehand.control.core import Core
 from telehand.control.flight.recorder import FlightRecorder
 from telehand.control.memory import memory_in
+from telehand.control.warmup import WarmUp
 from telehand.errors import BadMessage, UserError
+from telehand.kinematics.model import Kinematics
 from telehand.links import sockets
 from telehand.links.backlog import FirstFrames
 from telehand.links.claim import claim_robot
@@ -130,12 +132,17 @@ class Control:
             self._poller.register(socket, zmq.POLLIN)
 
         self._feedback_timeout_s = config.transport.feedback_timeout_s
+        self._warm_up = WarmUp(Kinematics(robot, config.robot.base_positions_m))
         self._on_each_frame = config.collection.teleop.pace == "frame"
+        self._warms_up = self._on_each_frame and config.collection.teleop.warm_up
         self._tick_s = 1 / config.inference_cfg.publish_rate
         self._tick_due_s = self._chores_due_s = time.monotonic()
 
     def step(self) -> None:
-        self._receive(min(self._tick_due_s, self._robot.due_s, self._chores_due_s) - time.monotonic())
+        if time.monotonic() >= self._warm_up.due_s:
+            self._warm_up.run(lambda: sockets.readable(self._vr))
+        due_s = min(self._tick_due_s, self._robot.due_s, self._chores_due_s, self._warm_up.due_s)
+        self._receive(due_s - time.monotonic())
         if time.monotonic() >= self._robot.due_s:
             self._read_robot()
         now_s = time.monotonic()
@@ -185,6 +192,8 @@ class Control:
                 self._first_frames.note_taken(message.frame, now_s)
                 self._tick_due_s = now_s if self._on_each_frame else self._tick_due_s
                 self._audience.frame_arrived_s = now_s
+                if self._warms_up and self._teleop.permission.authorized:
+                    self._warm_up.note_frame(data, now_s)
             elif isinstance(message, vr.Heartbeat) and self._audience.find_node(message.view_port):
                 self._recorder.command(takes.ShowTo(self._audience.endpoints))
         self.core.handle_events(time.monotonic())
